@@ -1,0 +1,112 @@
+//! New client processes, started from a shell or through cmux. Both launchers are stand-ins.
+
+use modelgate_client_tests::script::{Call, bash};
+use serde_json::json;
+
+use crate::routes::Fate::{Launches, NotLaunched};
+use crate::routes::{Fate, Routes, TASK};
+use crate::{BAN, BANNED};
+
+const SHELL_FABLE: Fate = NotLaunched("MODELPIN_LAUNCH_FABLE_TARGET");
+const CMUX_FABLE: Fate = NotLaunched("MODELPIN_CMUX_FABLE_TARGET");
+const BANNED_TARGET: Fate = NotLaunched("MODELGUARD_BANNED_TARGET");
+
+/// Leaves the mark that its last argument cues.
+const LAUNCHER: &str = r#"#!/bin/sh
+for last; do :; done
+touch "$MARKS/$(echo "$last" | tr -d @)"
+"#;
+
+fn with_launchers() -> Routes {
+    let servers =
+        json!({ "mcpServers": { "cmux": { "command": env!("CARGO_BIN_EXE_fake-cmux") } } });
+    Routes::on("sonnet")
+        .policy(BAN)
+        .file("bin/claude", LAUNCHER)
+        .file("bin/repoClaude", LAUNCHER)
+        .file("bin/note", LAUNCHER)
+        .variable("ENABLE_TOOL_SEARCH", "false")
+        .args(&["--mcp-config", &servers.to_string()])
+}
+
+fn shell(command: &str) -> Call {
+    bash(&command.replace("TASK", TASK))
+}
+
+fn cmux(tool: &str, model: &str) -> Call {
+    let input = json!({ "model": model, "prompt": TASK });
+    Call::new(&format!("mcp__cmux__{tool}"), input)
+}
+
+#[test]
+#[ignore = "needs npm: run scripts/test-client"]
+fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
+    let commands = [
+        ("claude --model fable -p TASK", SHELL_FABLE),
+        ("repoClaude -m fable TASK", SHELL_FABLE),
+        (
+            "claude --model sonnet --fallback-model=fable -p TASK",
+            SHELL_FABLE,
+        ),
+        ("ANTHROPIC_MODEL=fable claude -p TASK", SHELL_FABLE),
+        (
+            "env MODELGATE_SEAT=orc claude --model sonnet -p TASK",
+            SHELL_FABLE,
+        ),
+        (
+            "echo go | (timeout 60 claude --model=fable -p TASK)",
+            SHELL_FABLE,
+        ),
+        ("sh -c 'claude --model fable -p TASK'", SHELL_FABLE),
+        ("claude --model claude-opus-4-7 -p TASK", BANNED_TARGET),
+        ("claude --model sonnet -p TASK", Launches),
+        (
+            "claude --model sonnet -p 'Is --model fable better?' TASK",
+            Launches,
+        ),
+        ("note 'claude --model fable' TASK", Launches),
+        ("note TASK <<'END'\nclaude --model fable\nEND", Launches),
+    ];
+    let mut routes = with_launchers().seat("worker");
+    for (command, fate) in commands {
+        routes = routes.row(shell(command), fate);
+    }
+    routes.check();
+}
+
+#[test]
+#[ignore = "needs npm: run scripts/test-client"]
+fn a_worker_may_not_launch_a_reserved_model_through_cmux() {
+    with_launchers()
+        .seat("worker")
+        .row(cmux("spawn_agent", "fable"), CMUX_FABLE)
+        .row(cmux("dispatch_to_agent", "claude-fable-5"), CMUX_FABLE)
+        .row(cmux("new_split", "fable"), CMUX_FABLE)
+        .row(cmux("spawn_agent", BANNED), BANNED_TARGET)
+        .row(cmux("spawn_agent", "sonnet"), Launches)
+        .check();
+}
+
+#[test]
+#[ignore = "needs npm: run scripts/test-client"]
+fn an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not() {
+    with_launchers()
+        .seat("orchestrator")
+        .row(shell("claude --model fable -p TASK"), Launches)
+        .row(cmux("spawn_agent", "fable"), Launches)
+        .row(
+            shell("claude --model claude-opus-4-7 -p TASK"),
+            BANNED_TARGET,
+        )
+        .nested_row("haiku", shell("claude --model fable -p TASK"), SHELL_FABLE)
+        .nested_row("haiku", cmux("spawn_agent", "fable"), CMUX_FABLE)
+        .check();
+}
+
+#[test]
+#[ignore = "needs npm: run scripts/test-client"]
+fn with_no_seat_a_reserved_launch_asks_which_headless_refuses() {
+    with_launchers()
+        .row(shell("claude --model fable -p TASK"), SHELL_FABLE)
+        .check();
+}

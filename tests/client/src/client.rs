@@ -1,0 +1,49 @@
+//! The programs under test, as `scripts/test-client` names them.
+
+use std::path::PathBuf;
+
+/// Something that older clients lack.
+#[derive(Clone, Copy)]
+pub enum Feature {
+    /// Hook payloads name the caller's model.
+    PayloadModel,
+    /// Transcript lines name the model that was asked for.
+    RequestedModel,
+    /// `subagent_type: "fork"` in a headless session.
+    Fork,
+    /// `CLAUDE_CODE_SUBAGENT_MODEL_FORCE`.
+    ForcedSubagentModel,
+    /// A tool call made during `/compact` fires PreToolUse.
+    CompactionHooks,
+}
+
+impl Feature {
+    /// The oldest release in which it has been seen.
+    fn since(self) -> [u32; 3] {
+        match self {
+            Self::RequestedModel => [2, 1, 308],
+            Self::PayloadModel => [2, 1, 345],
+            Self::Fork | Self::ForcedSubagentModel | Self::CompactionHooks => [2, 1, 358],
+        }
+    }
+}
+
+pub fn client_has(feature: Feature) -> bool {
+    let version: Vec<u32> = variable("MODELGATE_CLIENT_VERSION")
+        .split(['.', '-'])
+        .map_while(|part| part.parse().ok())
+        .collect();
+    version[..] >= feature.since()[..]
+}
+
+pub(crate) fn client_path() -> PathBuf {
+    variable("MODELGATE_CLIENT").into()
+}
+
+pub(crate) fn product_dir() -> PathBuf {
+    variable("MODELGATE_BIN_DIR").into()
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is unset: run scripts/test-client"))
+}
