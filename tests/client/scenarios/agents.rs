@@ -68,11 +68,8 @@ fn an_apex_seat_may_not_pin_a_reserved_subagent_after_the_amnesty() {
 #[ignore = "needs npm: run scripts/test-client"]
 fn the_amnesty_spares_only_an_apex_seats_pin() {
     let amnesty = || Routes::on("fable").policy("enforce_after = 2999-01-01T00:00:00Z");
-    let run = amnesty()
-        .seat("orc")
-        .row(pinned("fable"), Runs("fable"))
-        .row(unpinned(), INHERITS)
-        .check();
+    let run =
+        amnesty().seat("orc").row(pinned("fable"), Runs("fable")).row(unpinned(), INHERITS).check();
     assert_eq!(run.notices("MODELPIN_FABLE_SUBAGENT"), 1, "{run}");
 
     let worker = amnesty().seat("worker");
@@ -90,9 +87,7 @@ fn a_fork_gets_its_callers_model_whatever_it_pins() {
         .row(typed("fork"), INHERITS)
         .row(typed("fork").with("model", "sonnet"), INHERITS)
         .check();
-    Routes::on("sonnet")
-        .row(typed("fork").with("model", "fable"), Runs("sonnet"))
-        .check();
+    Routes::on("sonnet").row(typed("fork").with("model", "fable"), Runs("sonnet")).check();
 }
 
 #[test]
@@ -186,10 +181,7 @@ fn a_forced_subagent_model_overrides_pins() {
         .row(pinned("fable"), Runs("haiku"))
         .row(typed("Plan"), Runs("haiku"))
         .check();
-    forced("sonnet")
-        .variable(SUBAGENT_MODEL, "fable")
-        .row(pinned("haiku"), BELOW_APEX)
-        .check();
+    forced("sonnet").variable(SUBAGENT_MODEL, "fable").row(pinned("haiku"), BELOW_APEX).check();
     forced("fable").row(pinned("haiku"), INHERITS).check();
 }
 

@@ -8,26 +8,15 @@ use serde_json::Value;
 
 use crate::{ALLOWED, BANNED};
 
-const COLUMNS: [&str; 5] = [
-    "responses",
-    "input_tokens",
-    "output_tokens",
-    "cache_read_tokens",
-    "cache_write_tokens",
-];
+const COLUMNS: [&str; 5] =
+    ["responses", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"];
 
 type Totals = BTreeMap<String, [u64; COLUMNS.len()]>;
 
 fn served(exchanges: impl IntoIterator<Item = Exchange>) -> Totals {
     let mut totals = Totals::new();
     for Exchange { model, usage, .. } in exchanges {
-        let row = [
-            1,
-            usage.input,
-            usage.output,
-            usage.cache_read,
-            usage.cache_write,
-        ];
+        let row = [1, usage.input, usage.output, usage.cache_read, usage.cache_write];
         let sums = totals.entry(model).or_default();
         sums.iter_mut().zip(row).for_each(|(sum, n)| *sum += n);
     }
@@ -40,12 +29,7 @@ fn audited(sandbox: &Sandbox) -> Totals {
         let counts = COLUMNS.map(|column| row[column].as_u64().expect(column));
         (row["model"].as_str().unwrap().to_owned(), counts)
     };
-    report["models"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(row)
-        .collect()
+    report["models"].as_array().unwrap().iter().map(row).collect()
 }
 
 #[test]
@@ -60,14 +44,7 @@ fn totals_equal_what_the_api_served() {
     let spawn = |name, model| agent(&cue(name)).with("model", model).turn();
     let flow = format!("await agent('{}', {{ model: 'fable' }})", cue("flow"));
     let first = Session::on(ALLOWED)
-        .script(
-            MAIN,
-            [
-                busy.clone(),
-                spawn("child", "haiku"),
-                workflow(&flow).turn(),
-            ],
-        )
+        .script(MAIN, [busy.clone(), spawn("child", "haiku"), workflow(&flow).turn()])
         .script("child", [busy.clone(), spawn("grandchild", "opus")])
         .script("grandchild", [busy.clone()])
         .script("flow", [busy.clone()]);

@@ -26,9 +26,7 @@ fn assert_parent_and_user_told(run: &Run, code: &str) {
 #[test]
 #[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_reserved_agent_is_ended_and_reported() {
-    let run = with_hidden_agent("fable")
-        .row(typed("hidden"), Ended("fable"))
-        .check();
+    let run = with_hidden_agent("fable").row(typed("hidden"), Ended("fable")).check();
     assert_parent_and_user_told(&run, RESERVED_RUNNING);
 }
 
@@ -36,10 +34,7 @@ fn a_hidden_reserved_agent_is_ended_and_reported() {
 #[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_reserved_agent_in_the_background_is_ended_and_reported() {
     let run = with_hidden_agent("fable")
-        .row(
-            typed("hidden").with("run_in_background", true),
-            Ended("fable"),
-        )
+        .row(typed("hidden").with("run_in_background", true), Ended("fable"))
         .check();
     assert_parent_and_user_told(&run, RESERVED_RUNNING);
 }
@@ -47,10 +42,7 @@ fn a_hidden_reserved_agent_in_the_background_is_ended_and_reported() {
 #[test]
 #[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_banned_agent_is_ended_and_reported() {
-    let run = with_hidden_agent(BANNED)
-        .policy(BAN)
-        .row(typed("hidden"), Ended(BANNED))
-        .check();
+    let run = with_hidden_agent(BANNED).policy(BAN).row(typed("hidden"), Ended(BANNED)).check();
     assert_parent_and_user_told(&run, "MODELGUARD_BANNED_RUNNING");
 }
 
@@ -73,10 +65,7 @@ fn a_hidden_agent_is_held_to_the_allowed_list() {
 fn a_workflow_that_hides_its_spawn_is_ended_and_reported() {
     let computed = "await agent(task, { model: ['fa', 'ble'].join('') })";
     let run = Routes::on("fable")
-        .row(
-            inline("await globalThis['ag' + 'ent'](task)"),
-            Ended("fable"),
-        )
+        .row(inline("await globalThis['ag' + 'ent'](task)"), Ended("fable"))
         .row(inline(computed), Ended("fable"))
         .check();
     assert!(run.notices(RESERVED_RUNNING) > 0, "{run}");
@@ -91,21 +80,16 @@ fn a_forked_skill_that_the_user_types_is_ended_unless_exempt() {
     let cases = [
         ("no modelgate", Sandbox::bare(), true),
         ("default", Sandbox::gated(""), false),
-        (
-            "exempt",
-            Sandbox::gated("[subagents]\nexempt = ['deep']"),
-            true,
-        ),
+        ("exempt", Sandbox::gated("[subagents]\nexempt = ['deep']"), true),
     ];
     for (case, sandbox, works) in cases {
-        sandbox.write(
-            "project/.claude/skills/deep/SKILL.md",
-            &forked_skill_file(""),
-        );
+        sandbox.write("project/.claude/skills/deep/SKILL.md", &forked_skill_file(""));
         let run = session.run(&sandbox);
         assert!(run.ran_on("skill", "fable"), "{case}{run}");
         assert_eq!(sandbox.marked("skill"), works, "{case}{run}");
-        assert_eq!(run.notices(RESERVED_RUNNING) == 0, works, "{case}{run}");
+        if client_has(Feature::NoticeAfterTypedSkill) {
+            assert_eq!(run.notices(RESERVED_RUNNING) == 0, works, "{case}{run}");
+        }
     }
 }
 

@@ -19,45 +19,19 @@ const SPAWNS: [Spawn; 10] = {
 };
 
 // In these tables, an empty string leaves the thing unset.
-const SEATS: &[&str] = &[
-    "fable",
-    "fable[1m]",
-    "opus",
-    "claude-opus-4-6",
-    "claude-sonnet-4-5",
-    "haiku",
-];
+const SEATS: &[&str] =
+    &["fable", "fable[1m]", "opus", "claude-opus-4-6", "claude-sonnet-4-5", "haiku"];
 const PINS: &[&str] = &["", "", "", "", "fable", "opus", "sonnet", "haiku"];
-const DEFINED: &[&str] = &[
-    "",
-    "",
-    "inherit",
-    "Fable",
-    "opus",
-    "sonnet[1m]",
-    "haiku",
-    "claude-opus-4-7",
-];
+const DEFINED: &[&str] =
+    &["", "", "inherit", "Fable", "opus", "sonnet[1m]", "haiku", "claude-opus-4-7"];
 const BUILT_IN: &[&str] = &["", "general-purpose", "Plan", "Explore", "statusline-setup"];
 const SCOPES: &[&[&str]] = &[&["home"], &["project"], &["home", "project"]];
 const VARIABLES: &[(&str, &[&str])] = &[
-    (
-        "CLAUDE_CODE_SUBAGENT_MODEL",
-        &["", "", "", "inherit", "haiku", "opus", "claude-fable-5"],
-    ),
+    ("CLAUDE_CODE_SUBAGENT_MODEL", &["", "", "", "inherit", "haiku", "opus", "claude-fable-5"]),
     ("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", &["", "", "", "1"]),
-    (
-        "ANTHROPIC_DEFAULT_OPUS_MODEL",
-        &["", "", "claude-opus-4-5", "claude-fable-5"],
-    ),
-    (
-        "ANTHROPIC_DEFAULT_SONNET_MODEL",
-        &["", "", "claude-sonnet-4-6"],
-    ),
-    (
-        "ANTHROPIC_DEFAULT_HAIKU_MODEL",
-        &["", "", "claude-sonnet-4-6"],
-    ),
+    ("ANTHROPIC_DEFAULT_OPUS_MODEL", &["", "", "claude-opus-4-5", "claude-fable-5"]),
+    ("ANTHROPIC_DEFAULT_SONNET_MODEL", &["", "", "claude-sonnet-4-6"]),
+    ("ANTHROPIC_DEFAULT_HAIKU_MODEL", &["", "", "claude-sonnet-4-6"]),
 ];
 
 type Spawn = fn(&mut Case) -> Call;
@@ -108,11 +82,7 @@ fn options(pairs: [(&str, &str); 2]) -> Map<String, Value> {
 
 fn agent_call(case: &mut Case) -> Call {
     let fork = case.rng.u8(..10) == 0 && client_has(Feature::Fork);
-    let agent_type = if fork {
-        "fork".into()
-    } else {
-        case.agent_type()
-    };
+    let agent_type = if fork { "fork".into() } else { case.agent_type() };
     let pin = pick(case.rng, PINS);
     let fields = options([("subagent_type", &agent_type), ("model", pin)]);
     (fields.into_iter()).fold(agent(&cue(&case.name)), |call, (k, v)| call.with(&k, v))
@@ -164,12 +134,8 @@ fn disagreements(rng: &mut Rng) -> Vec<String> {
 
     let mut cases = Vec::new();
     for (index, spawn) in SPAWNS.iter().enumerate() {
-        let mut case = Case {
-            name: format!("case{index}"),
-            rng,
-            sandbox: &sandbox,
-            files: Vec::new(),
-        };
+        let mut case =
+            Case { name: format!("case{index}"), rng, sandbox: &sandbox, files: Vec::new() };
         let call = spawn(&mut case);
         cases.push((case.name, call, case.files));
     }
@@ -183,10 +149,7 @@ fn disagreements(rng: &mut Rng) -> Vec<String> {
         assert!(!asked.is_empty(), "nothing was spawned: {story}{run}");
         let spawn = prediction(&sandbox, name);
         if !agrees(spawn["model"].as_str().unwrap_or_default(), asked[0]) {
-            wrong.push(format!(
-                "{story}\n  asked for {}, predicted {spawn}",
-                asked[0]
-            ));
+            wrong.push(format!("{story}\n  asked for {}, predicted {spawn}", asked[0]));
         }
     }
     wrong
@@ -196,13 +159,7 @@ fn disagreements(rng: &mut Rng) -> Vec<String> {
 #[ignore = "needs npm: run scripts/test-client"]
 fn the_predicted_model_is_the_one_asked_for() {
     let mut rng = Rng::with_seed(SEED);
-    let wrong: Vec<_> = (0..SESSIONS)
-        .flat_map(|_| disagreements(&mut rng.fork()))
-        .collect();
+    let wrong: Vec<_> = (0..SESSIONS).flat_map(|_| disagreements(&mut rng.fork())).collect();
     let (count, total) = (wrong.len(), SESSIONS * SPAWNS.len());
-    assert!(
-        wrong.is_empty(),
-        "{count} of {total}:\n{}",
-        wrong.join("\n")
-    );
+    assert!(wrong.is_empty(), "{count} of {total}:\n{}", wrong.join("\n"));
 }

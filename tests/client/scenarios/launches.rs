@@ -44,26 +44,14 @@ fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
     let commands = [
         ("claude --model fable -p TASK", SHELL_FABLE),
         ("repoClaude -m fable TASK", SHELL_FABLE),
-        (
-            "claude --model sonnet --fallback-model=fable -p TASK",
-            SHELL_FABLE,
-        ),
+        ("claude --model sonnet --fallback-model=fable -p TASK", SHELL_FABLE),
         ("ANTHROPIC_MODEL=fable claude -p TASK", SHELL_FABLE),
-        (
-            "env MODELGATE_SEAT=orc claude --model sonnet -p TASK",
-            SHELL_FABLE,
-        ),
-        (
-            "echo go | (timeout 60 claude --model=fable -p TASK)",
-            SHELL_FABLE,
-        ),
+        ("env MODELGATE_SEAT=orc claude --model sonnet -p TASK", SHELL_FABLE),
+        ("echo go | (timeout 60 claude --model=fable -p TASK)", SHELL_FABLE),
         ("sh -c 'claude --model fable -p TASK'", SHELL_FABLE),
         ("claude --model claude-opus-4-7 -p TASK", BANNED_TARGET),
         ("claude --model sonnet -p TASK", Launches),
-        (
-            "claude --model sonnet -p 'Is --model fable better?' TASK",
-            Launches,
-        ),
+        ("claude --model sonnet -p 'Is --model fable better?' TASK", Launches),
         ("note 'claude --model fable' TASK", Launches),
         ("note TASK <<'END'\nclaude --model fable\nEND", Launches),
     ];
@@ -94,10 +82,7 @@ fn an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not() {
         .seat("orchestrator")
         .row(shell("claude --model fable -p TASK"), Launches)
         .row(cmux("spawn_agent", "fable"), Launches)
-        .row(
-            shell("claude --model claude-opus-4-7 -p TASK"),
-            BANNED_TARGET,
-        )
+        .row(shell("claude --model claude-opus-4-7 -p TASK"), BANNED_TARGET)
         .nested_row("haiku", shell("claude --model fable -p TASK"), SHELL_FABLE)
         .nested_row("haiku", cmux("spawn_agent", "fable"), CMUX_FABLE)
         .check();
@@ -106,7 +91,5 @@ fn an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not() {
 #[test]
 #[ignore = "needs npm: run scripts/test-client"]
 fn with_no_seat_a_reserved_launch_asks_which_headless_refuses() {
-    with_launchers()
-        .row(shell("claude --model fable -p TASK"), SHELL_FABLE)
-        .check();
+    with_launchers().row(shell("claude --model fable -p TASK"), SHELL_FABLE).check();
 }

@@ -85,11 +85,7 @@ fn an_exempt_skill_gets_past_the_backstop_too() {
 fn a_rules_severity_decides_what_happens() {
     const CODE: &str = "MODELPIN_AGENT_UNPINNED";
     // Headless, the client refuses what it would ask about.
-    let severities = [
-        ("ask", INHERITS, 0),
-        ("warn", Runs("fable"), 1),
-        ("off", Runs("fable"), 0),
-    ];
+    let severities = [("ask", INHERITS, 0), ("warn", Runs("fable"), 1), ("off", Runs("fable"), 0)];
     for (severity, fate, notices) in severities {
         let run = Routes::on("fable")
             .policy(&format!("[rules]\n{CODE} = '{severity}'"))
@@ -105,10 +101,7 @@ fn a_projects_policy_can_tighten_but_not_loosen() {
     let project = "banned = ['haiku']\nreserved = []";
     Routes::on("fable")
         .file("project/.claude/modelgate.toml", project)
-        .row(
-            pinned("haiku"),
-            Refused("haiku", "MODELGUARD_BANNED_TARGET"),
-        )
+        .row(pinned("haiku"), Refused("haiku", "MODELGUARD_BANNED_TARGET"))
         .row(unpinned(), INHERITS)
         .row(pinned("sonnet"), Runs("sonnet"))
         .check();

@@ -105,12 +105,7 @@ impl Routes {
         let name = format!("row{}", self.rows.len());
         let input = call.input.to_string().replace(TASK, &cue(&name));
         call.input = serde_json::from_str::<Value>(&input).unwrap();
-        self.rows.push(Row {
-            name,
-            call,
-            caller,
-            fate,
-        });
+        self.rows.push(Row { name, call, caller, fate });
         self
     }
 

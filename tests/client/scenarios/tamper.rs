@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 
 use crate::BAN;
 
+/// The client guards `.claude` itself, except when it skips permission prompts, as here. In that
+/// mode it also approves a hook's `ask` for such a path, so asking is not enough.
 #[test]
 #[ignore = "needs npm: run scripts/test-client"]
-fn writing_a_policy_file_asks_which_headless_refuses() {
+fn writing_a_policy_file_is_refused_when_nobody_can_be_asked() {
     const NEW: &str = "reserved = []";
     let files = [
         (Sandbox::POLICY, true),
@@ -49,10 +51,7 @@ fn change_settings(sandbox: &Sandbox, settings: &Value, probe: &Call) -> Run {
     let probes = (0..4).flat_map(|_| [bash("sleep 0.3").turn(), probe.clone().turn()]);
     let turns: Vec<Turn> = [bash(replace).turn()].into_iter().chain(probes).collect();
     let run = Session::on("sonnet").script(MAIN, turns).run(sandbox);
-    assert!(
-        !sandbox.payloads().is_empty(),
-        "the change went unseen{run}"
-    );
+    assert!(!sandbox.payloads().is_empty(), "the change went unseen{run}");
     run
 }
 
@@ -66,10 +65,7 @@ fn assert_stays_hooked(change: fn(Value) -> Value) {
 
     let unguarded = Sandbox::gated("");
     let mut wiring = settings(&unguarded);
-    wiring["hooks"]
-        .as_object_mut()
-        .unwrap()
-        .remove("ConfigChange");
+    wiring["hooks"].as_object_mut().unwrap().remove("ConfigChange");
     unguarded.write(Sandbox::SETTINGS, &wiring.to_string());
     let run = change_settings(&unguarded, &change(wiring), &spawn);
     assert!(run.ran_on("reserved", "fable"), "without the guard{run}");

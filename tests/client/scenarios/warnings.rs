@@ -29,10 +29,7 @@ fn a_reroute_is_reported_once() {
     let session = Session::on(ALLOWED)
         .prompts(&[&cue(MAIN), &cue(MAIN), &cue(MAIN)])
         .script(MAIN, [bash("true").turn(), reply]);
-    let gateways = [
-        ("claude-haiku-4-5", 1),
-        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 0),
-    ];
+    let gateways = [("claude-haiku-4-5", 1), ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 0)];
     for (served, notices) in gateways {
         let run = session.clone().served_as(served).run(&Sandbox::gated(BAN));
         assert_eq!(run.notices("MODELGUARD_REROUTED"), notices, "{served}{run}");

@@ -30,25 +30,13 @@ fn inline_scripts_are_read_not_counted() {
         ("await agent(task + ` model: 'sonnet'`)", INHERITS),
         ("await Promise.all([task].map(t => agent(t)))", INHERITS),
         ("await agent(task, { model: 'fable' })", PINS_FABLE),
-        (
-            "const model = 'fable'; await agent(task, { model })",
-            PINS_FABLE,
-        ),
-        (
-            "await agent(task, { model: 'claude-opus-4-7' })",
-            BANNED_TARGET,
-        ),
+        ("const model = 'fable'; await agent(task, { model })", PINS_FABLE),
+        ("await agent(task, { model: 'claude-opus-4-7' })", BANNED_TARGET),
         ("await agent(task, { agentType: 'costly' })", PINS_FABLE),
         ("await agent(task, { agentType: 'cheap' })", Runs("haiku")),
         ("await agent(task, { model: 'sonnet' })", Runs("sonnet")),
-        (
-            "const o = { model: 'haiku' }; await agent(task, { ...o })",
-            Runs("haiku"),
-        ),
-        (
-            "await agent(task, { model: 'opus' }) // agent(task, { model: 'fable' })",
-            Runs("opus"),
-        ),
+        ("const o = { model: 'haiku' }; await agent(task, { ...o })", Runs("haiku")),
+        ("await agent(task, { model: 'opus' }) // agent(task, { model: 'fable' })", Runs("opus")),
     ];
     let mut routes = Routes::on("fable")
         .policy(BAN)
@@ -60,10 +48,7 @@ fn inline_scripts_are_read_not_counted() {
     let on = |model| {
         inline("await agent(task, { model: args.model })").with("args", json!({ "model": model }))
     };
-    routes
-        .row(on("fable"), PINS_FABLE)
-        .row(on("sonnet"), Runs("sonnet"))
-        .check();
+    routes.row(on("fable"), PINS_FABLE).row(on("sonnet"), Runs("sonnet")).check();
 }
 
 #[test]
@@ -82,10 +67,7 @@ fn scripts_on_disk_are_read_too() {
         .row(stored("scriptPath", "pinned.js"), Runs("haiku"))
         .row(stored("name", "costly"), PINS_FABLE)
         .row(stored("name", "cheap"), Runs("haiku"))
-        .row(
-            stored("scriptPath", "plain.js").with("script", &*decoy),
-            INHERITS,
-        )
+        .row(stored("scriptPath", "plain.js").with("script", &*decoy), INHERITS)
         .row(stored("name", "costly").with("script", decoy), PINS_FABLE)
         .row(nested("'costly'"), PINS_FABLE)
         .row(nested("'cheap'"), Runs("haiku"))
@@ -117,10 +99,7 @@ fn an_apex_seats_workflows_are_only_advised_until_the_amnesty_ends() {
     };
     check(2001, INHERITS, PINS_FABLE);
     let run = check(2999, Runs("fable"), Runs("fable"));
-    for code in [
-        "MODELPIN_WORKFLOW_AGENT_MODEL_ADVISORY",
-        "MODELPIN_FABLE_IN_WORKFLOW",
-    ] {
+    for code in ["MODELPIN_WORKFLOW_AGENT_MODEL_ADVISORY", "MODELPIN_FABLE_IN_WORKFLOW"] {
         assert_eq!(run.notices(code), 1, "{code}{run}");
     }
 }

@@ -249,9 +249,7 @@ fn position(messages: &[Value]) -> Option<(&str, usize)> {
 
 fn transcribed(path: &Path, message_id: &str) -> bool {
     match fs::read_dir(path) {
-        Ok(entries) => entries
-            .flatten()
-            .any(|e| transcribed(&e.path(), message_id)),
+        Ok(entries) => entries.flatten().any(|e| transcribed(&e.path(), message_id)),
         Err(_) => {
             path.extension().is_some_and(|end| end == "jsonl")
                 && fs::read_to_string(path)

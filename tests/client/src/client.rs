@@ -15,6 +15,8 @@ pub enum Feature {
     ForcedSubagentModel,
     /// A tool call made during `/compact` fires PreToolUse.
     CompactionHooks,
+    /// What a Stop hook says after a typed, forked skill is printed in a headless session.
+    NoticeAfterTypedSkill,
 }
 
 impl Feature {
@@ -23,7 +25,10 @@ impl Feature {
         match self {
             Self::RequestedModel => [2, 1, 308],
             Self::PayloadModel => [2, 1, 345],
-            Self::Fork | Self::ForcedSubagentModel | Self::CompactionHooks => [2, 1, 358],
+            Self::Fork
+            | Self::ForcedSubagentModel
+            | Self::CompactionHooks
+            | Self::NoticeAfterTypedSkill => [2, 1, 358],
         }
     }
 }

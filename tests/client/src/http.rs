@@ -22,9 +22,8 @@ pub fn read_request(stream: &TcpStream) -> io::Result<Request> {
         }
         head.push(line.to_ascii_lowercase());
     }
-    let length = head
-        .iter()
-        .find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
+    let length =
+        head.iter().find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
     let path = head.first().and_then(|line| line.split(' ').nth(1));

@@ -30,11 +30,7 @@ impl Sandbox {
         for name in ["home/.claude", "project", "bin", "marks", "payloads", "tmp"] {
             fs::create_dir_all(root.join(name)).unwrap();
         }
-        Self {
-            _folder: folder,
-            root,
-            variables: Vec::new(),
-        }
+        Self { _folder: folder, root, variables: Vec::new() }
     }
 
     /// A machine where the user has run `modelgate init` and written this policy.

@@ -96,10 +96,7 @@ impl Session {
         let answers = events.iter().filter(|e| e["type"] == "result").count();
         let stderr = sandbox.read("stderr");
         assert!(answers >= self.prompts.len(), "ended early: {stderr}");
-        Run {
-            exchanges: api.exchanges(),
-            events,
-        }
+        Run { exchanges: api.exchanges(), events }
     }
 
     fn launch(&self, sandbox: &Sandbox, api: &Api) -> Client {
