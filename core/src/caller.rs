@@ -1,0 +1,132 @@
+//! Who sent a payload: the main thread, a subagent, or the client's own housekeeping.
+
+use crate::host::{Host, Kind, read_text};
+use crate::json::Json;
+use crate::limit::CONFIG_BYTES;
+use crate::payload::Payload;
+use crate::policy::Role;
+use crate::seat::{SEAT_VARIABLE, Seat};
+use crate::transcript::Thread;
+use std::path::{Path, PathBuf};
+
+pub(crate) const WORKFLOW_AGENT: &str = "workflow-subagent";
+
+/// The sender of a payload.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    /// The session's seat. A subagent shares it, but is never apex.
+    pub seat: Option<Seat>,
+    /// Present if a real subagent is calling.
+    pub subagent: Option<Subagent>,
+    /// The caller's own transcript. Housekeeping has none.
+    pub transcript: Option<PathBuf>,
+}
+
+/// A running subagent.
+#[derive(Clone, Debug)]
+pub struct Subagent {
+    /// `agent_id`.
+    pub id: String,
+    /// `agent_type`.
+    pub agent_type: Option<String>,
+    /// What started it.
+    pub origin: Origin,
+}
+
+/// What started a subagent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// An Agent call.
+    Agent,
+    /// A skill with `context: fork`.
+    Skill,
+    /// A workflow's `agent()`.
+    Workflow,
+}
+
+impl Caller {
+    pub(crate) fn of(host: &dyn Host, payload: &Payload) -> Self {
+        let seat = payload.seat.clone().or_else(|| Seat::new(&host.var(SEAT_VARIABLE)?));
+        let Some(id) = &payload.agent_id else {
+            return Self { seat, subagent: None, transcript: payload.transcript.clone() };
+        };
+        let files = payload.transcript.as_deref().map(|parent| AgentFiles::find(host, parent, id));
+        let meta = files.as_ref().and_then(|files| read_text(host, &files.meta, CONFIG_BYTES).ok());
+        if meta.is_none() && is_housekeeping(host, payload, files.as_ref()) {
+            return Self { seat, subagent: None, transcript: None };
+        }
+        let agent_type = payload.agent_type.clone();
+        let origin = if files.as_ref().is_some_and(|files| files.in_workflow)
+            || agent_type.as_deref() == Some(WORKFLOW_AGENT)
+        {
+            Origin::Workflow
+        } else if meta.as_deref().is_some_and(describes_skill) {
+            Origin::Skill
+        } else {
+            Origin::Agent
+        };
+        let subagent = Subagent { id: id.clone(), agent_type, origin };
+        Self { seat, subagent: Some(subagent), transcript: files.map(|files| files.transcript) }
+    }
+
+    /// Housekeeping runs on the seat's model, so it counts as the session.
+    pub fn role(&self) -> Role {
+        if self.subagent.is_some() { Role::Subagent } else { Role::Session }
+    }
+
+    pub(crate) fn thread(&self) -> Thread<'_> {
+        self.subagent.as_ref().map_or(Thread::Main, |agent| Thread::Agent(&agent.id))
+    }
+}
+
+/// Where the client writes about a subagent. The payload names only the parent's transcript.
+struct AgentFiles {
+    transcript: PathBuf,
+    meta: PathBuf,
+    in_workflow: bool,
+}
+
+impl AgentFiles {
+    fn find(host: &dyn Host, parent_transcript: &Path, id: &str) -> Self {
+        let subagents = parent_transcript.with_extension("").join("subagents");
+        let at = |folder: &Path, in_workflow| Self {
+            transcript: folder.join(format!("agent-{id}.jsonl")),
+            meta: folder.join(format!("agent-{id}.meta.json")),
+            in_workflow,
+        };
+        let direct = at(&subagents, false);
+        if direct.exist(host) {
+            return direct;
+        }
+        let runs = host.list(&subagents.join("workflows"));
+        runs.iter().map(|(run, _)| at(run, true)).find(|files| files.exist(host)).unwrap_or(direct)
+    }
+
+    fn exist(&self, host: &dyn Host) -> bool {
+        host.kind(&self.meta).or_else(|| host.kind(&self.transcript)).is_some()
+    }
+}
+
+/// Housekeeping has no meta file, and no type either unless the session itself runs as an agent.
+fn is_housekeeping(host: &dyn Host, payload: &Payload, files: Option<&AgentFiles>) -> bool {
+    let Some(agent_type) = &payload.agent_type else { return true };
+    if files.is_some_and(|files| files.exist(host)) {
+        return false;
+    }
+    match host.var("CLAUDE_CODE_AGENT") {
+        Some(session_agent) => session_agent == *agent_type,
+        // The `agent` setting may leave the variable unset. Absent files then count as a sign,
+        // if the client does write files and the type is not one of its own.
+        None => {
+            let writes_files =
+                payload.transcript.as_deref().and_then(|path| host.kind(path)) == Some(Kind::File);
+            writes_files && agent_type != WORKFLOW_AGENT && !crate::resolve::is_built_in(agent_type)
+        }
+    }
+}
+
+/// Agent calls and workflows give their agents a description; a forked skill has none.
+fn describes_skill(meta: &str) -> bool {
+    let fields = Json::parse(meta).map(|meta| meta.fields(["requestShape", "description"]));
+    matches!(fields, Ok([Some(_), None]))
+}

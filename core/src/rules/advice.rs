@@ -1,0 +1,100 @@
+//! The fix that a message ends with. It names only models that every layer allows.
+
+use crate::code::Code;
+use crate::facts::Facts;
+use crate::model::ModelId;
+use crate::policy::{AGENT_MODELS, Layer, Role};
+use crate::resolve::{Control, FORCE_VARIABLE};
+use crate::shell::launched_model;
+use crate::spawn::{Pin, Route, Spawn};
+
+const NONE_LEFT: &str = "The policy allows none of the usual models here; `modelgate policy show` lists what it does allow.";
+
+/// What to do about a refused spawn.
+pub(super) fn for_spawn(facts: &Facts, spawn: &Spawn, control: Control) -> String {
+    if control == Control::Forced {
+        return format!(
+            "No pin can change that while {FORCE_VARIABLE} is set; do the work without a subagent."
+        );
+    }
+    let Some(models) = subagent_models(facts) else { return NONE_LEFT.to_owned() };
+    match (&spawn.route, control) {
+        (Route::Agent, Control::Fork) => format!(
+            "A fork takes no model, so retry with subagent_type \"general-purpose\" and model {models}."
+        ),
+        (Route::Agent, _) => format!("Retry with model {models}."),
+        (Route::Skill(_), _) => format!(
+            "Do the work in an Agent call with model {models}, or set that as `model:` in the skill's file."
+        ),
+        (Route::Workflow { .. }, _) => {
+            format!("Give each such agent() a second argument with model {models}.")
+        }
+    }
+}
+
+/// What to do about a refused launch.
+pub(super) fn for_launch(facts: &Facts) -> String {
+    session_models(facts, true)
+        .map_or(NONE_LEFT.to_owned(), |models| format!("Launch it with model {models}."))
+}
+
+/// What the user can type to get off a banned model.
+pub(super) fn for_session(facts: &Facts) -> String {
+    session_models(facts, false)
+        .map_or(NONE_LEFT.to_owned(), |models| format!("Use /model to switch to {models}."))
+}
+
+/// The pins that an Agent call could retry with, in quotes.
+pub(super) fn subagent_models(facts: &Facts) -> Option<String> {
+    choices(facts, Role::Subagent, true, |alias, layer| {
+        let pinned = Spawn { route: Route::Agent, agent_type: None, pin: Pin::named(Some(alias)) };
+        facts.resolve(&pinned, layer).model
+    })
+}
+
+fn session_models(facts: &Facts, avoid_reserved: bool) -> Option<String> {
+    choices(facts, Role::Session, avoid_reserved, |alias, _| {
+        Some(launched_model(alias, |name| facts.host().var(name)))
+    })
+}
+
+/// Aliases that are allowed whatever version they turn out to be, else those that may be.
+fn choices(
+    facts: &Facts,
+    role: Role,
+    avoid_reserved: bool,
+    outcome: impl Fn(&str, &Layer) -> Option<ModelId>,
+) -> Option<String> {
+    let passing = |allows: &dyn Fn(&Layer, &ModelId) -> bool| {
+        let passes = |alias: &&str| {
+            facts.policy.layers().iter().all(|layer| {
+                outcome(alias, layer).is_some_and(|id| {
+                    allows(layer, &id) && !(avoid_reserved && layer.reserves(&id))
+                })
+            })
+        };
+        let quoted: Vec<_> =
+            AGENT_MODELS.into_iter().filter(passes).map(|alias| format!("\"{alias}\"")).collect();
+        let (last, others) = quoted.split_last()?;
+        Some(if others.is_empty() {
+            last.clone()
+        } else {
+            format!("{} or {last}", others.join(", "))
+        })
+    };
+    passing(&|layer, id| layer.surely_allows(id, role))
+        .or_else(|| passing(&|layer, id| layer.ban(id, role).is_none()))
+}
+
+/// What the user can do about a skill that `code` has stopped.
+pub(super) fn for_skill(facts: &Facts, skill: &str, code: Code) -> String {
+    let Some(models) = subagent_models(facts) else { return NONE_LEFT.to_owned() };
+    let skill = crate::text::shown(skill);
+    // `exempt` lifts only the MODELPIN rules.
+    let exempt = if code == Code::FableRunning {
+        format!(", or add \"{skill}\" to [subagents] exempt")
+    } else {
+        String::new()
+    };
+    format!("To run /{skill}, set `model:` in its file to {models}{exempt}.")
+}

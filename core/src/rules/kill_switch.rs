@@ -1,0 +1,104 @@
+//! MODELGUARD: a banned model is running, is about to, or has been.
+
+use super::{Case, advice};
+use crate::code::Code;
+use crate::finding::Finding;
+use crate::model::ModelId;
+use crate::policy::{Ban, Role};
+use crate::witness::{Evidence, Witness};
+
+/// A tool call by a banned model. A line that may be stale refuses the call but leaves the turn,
+/// so that it heals on the retry.
+pub(super) fn running(case: Case) -> Option<Finding> {
+    let (witness, ban) = banned_witness(case)?;
+    let stops = witness.evidence != Evidence::LastLine;
+    let fix = match (stops, case.facts.caller.role()) {
+        (true, Role::Subagent) => "This subagent is stopped.".to_owned(),
+        (false, Role::Subagent) => "If the model has changed since, retry the call.".to_owned(),
+        (true, Role::Session) => advice::for_session(case.facts),
+        (false, Role::Session) => format!(
+            "If the model has changed since, retry the call. {}",
+            advice::for_session(case.facts)
+        ),
+    };
+    let finding = case.finding(
+        Code::BannedRunning,
+        format!("this call comes from {witness}, which {ban}. {fix}"),
+    );
+    Some(Finding { stops, ..finding.seen_by(Some(witness)) })
+}
+
+pub(super) fn switch(case: Case, model: &ModelId) -> Option<Finding> {
+    let ban = case.layer.ban(model, Role::Session).filter(|_| case.layer.recognises(model))?;
+    Some(
+        case.finding(
+            Code::BannedTarget,
+            format!("{model} {ban}. {}", advice::for_session(case.facts)),
+        ),
+    )
+}
+
+pub(super) fn switched(case: Case, model: &ModelId) -> Option<Finding> {
+    let ban = case.layer.ban(model, Role::Session).filter(|_| case.layer.recognises(model))?;
+    Some(warning(
+        case,
+        "the session has switched to",
+        Witness { model, evidence: Evidence::Payload },
+        ban,
+    ))
+}
+
+pub(super) fn seen(case: Case) -> Option<Finding> {
+    let (witness, ban) = banned_witness(case)?;
+    let lead = if case.facts.caller.subagent.is_some() {
+        "a subagent ran on"
+    } else {
+        "this session runs on"
+    };
+    Some(warning(case, lead, witness, ban))
+}
+
+/// At a prompt the next model is not known, so nothing is said about it.
+pub(super) fn previous_reply(case: Case) -> Option<Finding> {
+    let witness = Witness {
+        model: &case.facts.witnesses.reply.as_ref()?.answered,
+        evidence: Evidence::LastLine,
+    };
+    let ban = case.layer.ban(witness.model, case.facts.caller.role())?;
+    Some(warning(case, "the previous reply came from", witness, ban))
+}
+
+/// Said once a session for each pair of models.
+pub(super) fn rerouted(case: Case) -> Option<Finding> {
+    let reply = case.facts.witnesses.reply.as_ref()?;
+    let (requested, answered) =
+        (case.layer.interpret(reply.requested.as_ref()?), case.layer.interpret(&reply.answered));
+    let (wanted, served) = (requested.model()?, answered.model()?);
+    let topic = format!("{wanted}>{served}");
+    if !wanted.differs_from(served)
+        || case.facts.history.iter().any(|record| record.told.contains(&topic))
+    {
+        return None;
+    }
+    let witness = Witness { model: &reply.answered, evidence: Evidence::LastLine };
+    let message = format!(
+        "{requested} was asked for, but {witness} answered. Check your gateway or provider, or ban that model to stop its tool calls."
+    );
+    Some(Finding {
+        tells: vec![topic],
+        ..case.finding(Code::Rerouted, message).seen_by(Some(witness))
+    })
+}
+
+fn banned_witness(case: Case<'_>) -> Option<(Witness<'_>, Ban)> {
+    let role = case.facts.caller.role();
+    case.facts
+        .witnesses
+        .heard_by(case.layer)
+        .find_map(|witness| Some((witness, case.layer.ban(witness.model, role)?)))
+}
+
+fn warning(case: Case, lead: &str, witness: Witness, ban: Ban) -> Finding {
+    let message = format!("{lead} {witness}, which {ban}. {}", advice::for_session(case.facts));
+    case.finding(Code::BannedSeen, message).seen_by(Some(witness))
+}

@@ -1,0 +1,38 @@
+//! The hook: one payload on stdin, one JSON object on stdout, and always exit 0.
+
+#![forbid(unsafe_code)]
+
+use modelgate::{Machine, log};
+use modelgate_core::limit::PAYLOAD_BYTES;
+use modelgate_core::log::Cause;
+use modelgate_core::{Decision, judge};
+use std::io::{self, Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+fn main() {
+    let payload = read_payload();
+    let machine = Machine::live();
+    let decision = catch_unwind(AssertUnwindSafe(|| {
+        // Debug builds can be made to panic, so that a test sees the hook survive it.
+        debug_assert!(std::env::var_os("MODELGATE_DEBUG_PANIC").is_none());
+        judge(&payload, &machine)
+    }));
+    let decision =
+        decision.unwrap_or_else(|_| Decision::failed_open(Cause::InternalError, &machine));
+
+    // Neither a closed pipe nor a full disk may change the verdict or the exit code.
+    let _ = io::stdout().write_all((decision.hook_output() + "\n").as_bytes());
+    if let (Some(record), Some(files)) = (&decision.record, &decision.log_files) {
+        let _ = log::append(record, files);
+    }
+}
+
+/// Reads past the limit by enough to show that it was passed, whether or not there is a BOM.
+fn read_payload() -> Vec<u8> {
+    let (mut payload, most) = (Vec::with_capacity(4096), PAYLOAD_BYTES as u64 + 4);
+    if io::stdin().take(most).read_to_end(&mut payload).is_ok_and(|read| read as u64 == most) {
+        // A client whose write fails may take the hook for broken, and let the call through.
+        let _ = io::copy(&mut io::stdin().take(most), &mut io::sink());
+    }
+    payload
+}

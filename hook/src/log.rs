@@ -1,0 +1,24 @@
+//! Appends to the decision log.
+
+use crate::platform::open_regular;
+use modelgate_core::log::{LOG_FILE_BYTES, Record};
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+/// Adds one line, and makes a full file the older one.
+pub fn append(record: &Record, [older, current]: &[PathBuf; 2]) -> io::Result<()> {
+    let mut line = serde_json::to_vec(record)?;
+    line.push(b'\n');
+    current.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = open_regular(OpenOptions::new().read(true).append(true).create(true), current)?;
+    // One write in append mode, so that the lines of hooks that run at once stay whole.
+    file.write_all(&line)?;
+
+    // The second look, under the lock, keeps a late hook from renaming the fresh file as well.
+    let is_full = || fs::metadata(current).is_ok_and(|found| found.len() >= LOG_FILE_BYTES);
+    if is_full() && file.try_lock().is_ok() && is_full() {
+        fs::rename(current, older)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! The real files, variables, clock and threads.
+
+use crate::platform;
+use jiff::Timestamp;
+use modelgate_core::host::{Host, Kind, Source};
+use std::cell::Cell;
+use std::fs::{self, DirEntry, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Leaves time to read stdin before and to exit after, within 500 ms in all.
+const TIME_FOR_A_VERDICT: Duration = Duration::from_millis(350);
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+const WAIT_STEP: Duration = Duration::from_millis(10);
+const PARSER_CHECK_STEP: Duration = Duration::from_millis(2);
+const PARSER_MEMORY_BYTES: u64 = 256 << 20;
+const SMALLEST_STACK_BYTES: usize = 1 << 20;
+
+/// This machine, with the time for one verdict running.
+pub struct Machine {
+    deadline: Cell<Instant>,
+    /// When the wait for the transcript ends, once it has begun.
+    wait_ends: Cell<Option<Instant>>,
+    overrides: Vec<(String, String)>,
+}
+
+impl Machine {
+    /// For a live call, whose transcript may still be growing.
+    pub fn live() -> Self {
+        Self {
+            deadline: Cell::new(Instant::now() + TIME_FOR_A_VERDICT),
+            wait_ends: Cell::new(None),
+            overrides: Vec::new(),
+        }
+    }
+
+    /// For calls from the past, where there is nothing to wait for.
+    pub fn for_replay() -> Self {
+        Self { wait_ends: Cell::new(Some(Instant::now())), ..Self::live() }
+    }
+
+    /// With these variables in place of the process's own. The first of a name counts.
+    pub fn with_vars(self, overrides: Vec<(String, String)>) -> Self {
+        Self { overrides, ..self }
+    }
+
+    /// Starts the time for another verdict.
+    pub fn restart_clock(&self) {
+        self.deadline.set(Instant::now() + TIME_FOR_A_VERDICT);
+    }
+}
+
+impl Host for Machine {
+    fn var(&self, name: &str) -> Option<String> {
+        let overridden =
+            self.overrides.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
+        overridden.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Source + '_>> {
+        Ok(Box::new(platform::open_regular(OpenOptions::new().read(true), path)?))
+    }
+
+    fn kind(&self, path: &Path) -> Option<Kind> {
+        fs::metadata(path).ok().map(|found| if found.is_dir() { Kind::Folder } else { Kind::File })
+    }
+
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, Kind)> {
+        let describe = |entry: DirEntry| {
+            let kind = match entry.file_type().ok()? {
+                link if link.is_symlink() => self.kind(&entry.path())?,
+                folder if folder.is_dir() => Kind::Folder,
+                _ => Kind::File,
+            };
+            Some((entry.path(), kind))
+        };
+        let mut entries: Vec<_> =
+            fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect();
+        entries.sort_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
+        entries
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        fs::canonicalize(path).ok()
+    }
+
+    fn managed_folder(&self) -> PathBuf {
+        platform::Os::THIS.managed_folder().into()
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn pause(&self) -> bool {
+        let now = Instant::now();
+        let end = self.wait_ends.get().unwrap_or(now + LONGEST_WAIT).min(self.deadline.get());
+        self.wait_ends.set(Some(end));
+        thread::sleep(WAIT_STEP.min(end.saturating_duration_since(now)));
+        now < end
+    }
+
+    fn overdue(&self) -> bool {
+        Instant::now() >= self.deadline.get()
+    }
+
+    /// A parser cannot be interrupted, so one that is given up runs on until the process exits.
+    fn confine(&self, stack_bytes: usize, job: Box<dyn FnOnce() + Send>) {
+        let most_memory = platform::peak_memory_bytes() + PARSER_MEMORY_BYTES;
+        let (running, finished) = sync_channel::<()>(0);
+        let worker = thread::Builder::new().stack_size(SMALLEST_STACK_BYTES + stack_bytes);
+        // `running` is dropped when the job ends, panics or cannot start.
+        drop(worker.spawn(move || {
+            job();
+            drop(running);
+        }));
+        while finished.recv_timeout(PARSER_CHECK_STEP) == Err(RecvTimeoutError::Timeout) {
+            if self.overdue() || platform::peak_memory_bytes() > most_memory {
+                return;
+            }
+        }
+    }
+}
