@@ -8,10 +8,8 @@ use std::{env, fs};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::api::{Api, Behaviour};
 use crate::client::{client_path, product_dir};
-
-/// Nothing listens here. As the proxy, it keeps the client from reaching past loopback.
-const DEAD_PROXY: &str = "http://127.0.0.1:1";
 
 pub struct Sandbox {
     _folder: TempDir,
@@ -98,10 +96,23 @@ impl Sandbox {
 
     /// Runs one of the client's own subcommands, which must succeed.
     pub fn claude(&self, args: &[&str]) -> String {
-        stdout(self.command(&client_path()).args(args))
+        let api = Api::start(Behaviour::default(), PathBuf::new());
+        stdout(self.client(&api).args(args))
     }
 
-    pub(crate) fn command(&self, program: &Path) -> Command {
+    pub(crate) fn client(&self, api: &Api) -> Command {
+        let url = format!("http://{}", api.address);
+        let mut command = self.command(&client_path());
+        // As the proxy too, the mock refuses whatever is meant for another host.
+        command.envs([
+            ("ANTHROPIC_BASE_URL", &*url),
+            ("HTTPS_PROXY", &url),
+            ("NO_PROXY", "127.0.0.1"),
+        ]);
+        command
+    }
+
+    fn command(&self, program: &Path) -> Command {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = [self.path("bin"), product_dir()];
         let path = env::join_paths(path.into_iter().chain(env::split_paths(&inherited)));
@@ -123,8 +134,6 @@ impl Sandbox {
                 ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
                 ("DISABLE_AUTOUPDATER", "1"),
                 ("AWS_EC2_METADATA_DISABLED", "true"),
-                ("HTTPS_PROXY", DEAD_PROXY),
-                ("NO_PROXY", "127.0.0.1"),
                 // Without it the client refuses to skip permission prompts as root, as in CI.
                 ("IS_SANDBOX", "1"),
             ])

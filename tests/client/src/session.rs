@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::api::{Api, Behaviour};
-use crate::client::client_path;
 use crate::script::{MAIN, Turn, cue};
 use crate::{Run, Sandbox};
 
@@ -101,11 +100,10 @@ impl Session {
 
     fn launch(&self, sandbox: &Sandbox, api: &Api) -> Client {
         let child = sandbox
-            .command(&client_path())
+            .client(api)
             .args(["--print", "--verbose", "--dangerously-skip-permissions"])
             .args(["--input-format=stream-json", "--output-format=stream-json"])
             .args(&self.args)
-            .env("ANTHROPIC_BASE_URL", format!("http://{}", api.address))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::create(sandbox.path("stderr")).unwrap())
