@@ -7,6 +7,7 @@ use crate::payload::Payload;
 use crate::policy::Role;
 use crate::seat::{SEAT_VARIABLE, Seat};
 use crate::transcript::Thread;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 pub(crate) const WORKFLOW_AGENT: &str = "workflow-subagent";
@@ -34,9 +35,11 @@ pub struct Subagent {
 }
 
 /// What started a subagent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// An Agent call.
+    #[default]
     Agent,
     /// A skill with `context: fork`.
     Skill,
@@ -125,8 +128,9 @@ fn is_housekeeping(host: &dyn Host, payload: &Payload, files: Option<&AgentFiles
     }
 }
 
-/// Agent calls and workflows give their agents a description; a forked skill has none.
-fn describes_skill(meta: &str) -> bool {
-    let fields = Json::parse(meta).map(|meta| meta.fields(["requestShape", "description"]));
-    matches!(fields, Ok([Some(_), None]))
+/// Whether a subagent's meta file is a forked skill's. Every other subagent has a description.
+pub fn describes_skill(meta: &str) -> bool {
+    let fields =
+        Json::parse(meta).map(|meta| meta.fields(["agentType", "description", "toolUseId"]));
+    matches!(fields, Ok([Some(_), None, None]))
 }

@@ -126,6 +126,7 @@ impl Decision {
                     .as_ref()
                     .map(|(model, _)| model.to_string())
                     .unwrap_or_default(),
+                origin: agent.origin,
                 agent_type: agent.agent_type.as_deref().map(shown),
                 skill: facts.skill().map(shown),
             },

@@ -1,5 +1,6 @@
 //! The decision log's records. They hold no prompt, command or file content.
 
+use crate::caller::Origin;
 use crate::code::{Code, Verdict};
 use crate::host::{Host, read_text};
 use crate::places::Places;
@@ -55,6 +56,9 @@ pub struct Stopped {
     pub code: Code,
     /// The model that it ran on.
     pub model: String,
+    /// What started it.
+    #[serde(default)]
+    pub origin: Origin,
     /// Its type.
     pub agent_type: Option<String>,
     /// The skill that it ran.

@@ -64,6 +64,8 @@ pub struct Call<'a> {
     pub input: Option<Json<'a>>,
     /// Whether the payload was past [`PAYLOAD_BYTES`], and so was cut.
     pub oversized: bool,
+    /// Whether the session runs with `bypassPermissions`.
+    pub bypasses_permissions: bool,
 }
 
 /// What the client reports of a subagent that it has started.
@@ -98,6 +100,7 @@ impl<'a> Payload<'a> {
             "to_model",
             "source",
             "cursor_version",
+            "permission_mode",
         ];
         let (fields, whole) = pick(text, names);
         let [
@@ -116,6 +119,7 @@ impl<'a> Payload<'a> {
             to_model,
             source,
             cursor,
+            mode,
         ] = fields;
         if !whole && !oversized {
             return None;
@@ -134,6 +138,7 @@ impl<'a> Payload<'a> {
                 id: name(call_id),
                 input,
                 oversized,
+                bypasses_permissions: name(mode).as_deref() == Some("bypassPermissions"),
             }),
             "PostToolUse" if is_spawn_tool(name(tool)) => {
                 let fields = response.map(|response| response.fields(["agentId", "resolvedModel"]));

@@ -94,10 +94,11 @@ pub fn resolve(spawn: &Spawn, caller: Option<&ModelId>, catalog: &Catalog) -> Re
         };
     }
     match &spawn.pin {
+        Pin::Named(name) if matches!(spawn.route, Route::Skill(_)) => {
+            return steps.note(format!("the skill says {}", shown(name))).by_name(name);
+        }
         Pin::Named(name) => {
-            return steps
-                .note(format!("{} says {}", spawn.route.pin_source(), shown(name)))
-                .by_pin(name);
+            return steps.note(format!("the call says {}", shown(name))).by_pin(name);
         }
         Pin::Computed => {
             return steps.note("the script computes the model").end(None, Basis::Pinned);
@@ -187,19 +188,18 @@ impl Steps<'_> {
         self.inherit()
     }
 
+    /// A plain alias of the caller's own family keeps the caller's version.
     fn by_pin(self, name: &str) -> Resolution {
-        if is_inherit(name) {
-            return self.inherit();
-        }
-        match self
-            .caller
-            .filter(|caller| ModelId::new(name).key() == caller.model().map_or("", |m| &m.family))
-        {
+        match self.caller.filter(|caller| caller.is_of(&name.trim().to_lowercase())) {
             Some(caller) => self
                 .note("that is the caller's family, so it keeps the caller's version")
                 .end(Some(caller.clone()), Basis::Pinned),
-            None => self.through_alias(name, Basis::Pinned),
+            None => self.by_name(name),
         }
+    }
+
+    fn by_name(self, name: &str) -> Resolution {
+        if is_inherit(name) { self.inherit() } else { self.through_alias(name, Basis::Pinned) }
     }
 
     fn by_variable(self, name: &str) -> Resolution {

@@ -67,15 +67,6 @@ impl Pin {
     }
 }
 
-impl Route {
-    pub(crate) fn pin_source(&self) -> &'static str {
-        match self {
-            Self::Agent | Self::Workflow { .. } => "the call",
-            Self::Skill(_) => "the skill",
-        }
-    }
-}
-
 /// The subject of a sentence.
 impl fmt::Display for Spawn {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

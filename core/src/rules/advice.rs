@@ -87,14 +87,10 @@ fn choices(
 }
 
 /// What the user can do about a skill that `code` has stopped.
-pub(super) fn for_skill(facts: &Facts, skill: &str, code: Code) -> String {
+pub(super) fn for_skill(facts: &Facts, code: Code) -> String {
     let Some(models) = subagent_models(facts) else { return NONE_LEFT.to_owned() };
-    let skill = crate::text::shown(skill);
     // `exempt` lifts only the MODELPIN rules.
-    let exempt = if code == Code::FableRunning {
-        format!(", or add \"{skill}\" to [subagents] exempt")
-    } else {
-        String::new()
-    };
-    format!("To run /{skill}, set `model:` in its file to {models}{exempt}.")
+    let exempt =
+        if code == Code::FableRunning { ", or add its name to [subagents] exempt" } else { "" };
+    format!("To run the skill, set `model:` in its file to {models}{exempt}.")
 }

@@ -16,23 +16,27 @@ pub(super) fn running(case: Case) -> Option<Finding> {
     let (facts, layer) = (case.facts, case.layer);
     let agent = facts.caller.subagent.as_ref()?;
     let witness = facts.witnesses.heard_by(layer).find(|witness| layer.reserves(witness.model))?;
-    let skill = facts.skill();
-    let is_exempt =
-        agent.agent_type.as_deref().into_iter().chain(skill).any(|name| layer.exempts(name));
+
+    let is_exempt = agent
+        .agent_type
+        .as_deref()
+        .into_iter()
+        .chain(facts.skill())
+        .any(|name| layer.exempts(name));
     if is_exempt || layer.disarms_backstop(agent.origin, facts.now).is_some() {
         return None;
     }
     // A skill whose name has not reached the transcript yet may turn out to be exempt.
-    let may_be_exempt = agent.origin == Origin::Skill
-        && facts.witnesses.reply.is_none()
-        && !layer.exempt.is_empty();
+    let exempts_a_skill = || facts.catalog.skills().iter().any(|skill| layer.exempts(&skill.name));
+    let may_be_exempt =
+        agent.origin == Origin::Skill && facts.witnesses.reply.is_none() && exempts_a_skill();
     let stops = witness.evidence != Evidence::LastLine && !may_be_exempt;
-    let fix = match (stops, skill) {
+    let fix = match (stops, agent.origin) {
         (false, _) => "That is not confirmed yet, so retry the call once.".to_owned(),
-        (true, Some(skill)) => {
-            format!("It is stopped. {}", super::advice::for_skill(facts, skill, Code::FableRunning))
+        (true, Origin::Skill) => {
+            format!("It is stopped. {}", super::advice::for_skill(facts, Code::FableRunning))
         }
-        (true, None) => "It is stopped.".to_owned(),
+        (true, _) => "It is stopped.".to_owned(),
     };
     let finding = case.finding(
         Code::FableRunning,

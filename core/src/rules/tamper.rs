@@ -14,11 +14,17 @@ use std::path::Path;
 const VITAL_EVENTS: [&str; 2] = ["PreToolUse", "ConfigChange"];
 
 pub(super) fn policy_edit(case: Case, path: &Path) -> Finding {
-    let message = format!(
-        "this call changes the model policy in {}. Only the user may approve that.",
-        shown(&path.to_string_lossy())
-    );
-    case.finding_by_default(Code::Tamper, Verdict::Ask, message)
+    // When it bypasses permissions, the client answers a question about `.claude` itself, with yes.
+    let (default, fix) = match case.facts.payload.event.call() {
+        Some(call) if call.bypasses_permissions => (
+            Verdict::Block,
+            "The user cannot be asked in this permission mode, so leave the edit to them.",
+        ),
+        _ => (Verdict::Ask, "Only the user may approve that."),
+    };
+    let message =
+        format!("this call changes the model policy in {}. {fix}", shown(&path.to_string_lossy()));
+    case.finding_by_default(Code::Tamper, default, message)
 }
 
 /// The client reports a change after it is on disk, so the files show what would apply.

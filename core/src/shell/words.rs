@@ -26,6 +26,8 @@ pub(super) fn each_command(
     inherited: &Variables,
     mut visit: impl FnMut(Command) -> Result<(), Limit>,
 ) -> Result<(), Limit> {
+    // The grammar would join a line that begins with a backslash, as `\claude` does, to the one before.
+    let script = &script.replace("\n\\", "\n \\");
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).map_err(|_| Limit::Effort)?;
     let tree = parser.parse(script, None).ok_or(Limit::Effort)?;
@@ -34,22 +36,37 @@ pub(super) fn each_command(
         variables: inherited.clone(),
         exported: inherited.keys().cloned().collect(),
     };
-    let mut pending = vec![(tree.root_node(), None::<Node>)];
-    while let Some((node, parent)) = pending.pop() {
-        match (node.kind(), parent.map(|parent| parent.kind())) {
-            ("command", _) => visit(shell.command(node, parent))?,
-            ("variable_assignment", Some("command")) => {}
-            ("variable_assignment", _) => {
+    // Each node comes with the statement that holds its redirections, if there is one.
+    let mut pending = vec![(tree.root_node(), None)];
+    while let Some((node, redirected)) = pending.pop() {
+        let mut inner: Vec<_> = children(node).into_iter().map(|child| (child, None)).collect();
+        match node.kind() {
+            "command" => {
+                visit(shell.command(node, redirected))?;
+                // Its assignments are for it alone, but their values may run commands.
+                inner.retain_mut(|(part, _)| {
+                    part.kind() != "variable_assignment"
+                        || part.child_by_field_name("value").map(|value| *part = value).is_some()
+                });
+            }
+            "redirected_statement" => {
+                inner.iter_mut().take(1).for_each(|(_, outer)| *outer = Some(node))
+            }
+            // The grammar hangs the redirections of `a | b >file` on the whole.
+            "pipeline" | "list" | "negated_command" => {
+                inner.iter_mut().rev().take(1).for_each(|(_, outer)| *outer = redirected)
+            }
+            "variable_assignment" => {
                 let assigned = shell.assignment(node);
                 shell.variables.extend(assigned);
             }
-            ("declaration_command", _) => shell.declare(node),
-            ("unset_command", _) => children(node)
-                .iter()
-                .for_each(|name| drop(shell.variables.remove(shell.text(*name)))),
+            "declaration_command" => shell.declare(node),
+            "unset_command" => {
+                inner.iter().for_each(|(name, _)| drop(shell.variables.remove(shell.text(*name))))
+            }
             _ => {}
         }
-        pending.extend(children(node).into_iter().rev().map(|child| (child, Some(node))));
+        pending.extend(inner.into_iter().rev());
     }
     Ok(())
 }
@@ -62,19 +79,15 @@ struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    fn command(&self, node: Node, parent: Option<Node>) -> Command {
+    fn command(&self, node: Node, redirected: Option<Node>) -> Command {
         let exported = self
             .exported
             .iter()
             .filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone())));
         let mut command =
             Command { words: Vec::new(), environment: exported.collect(), input: None };
-        let outer = parent
-            .filter(|parent| parent.kind() == "redirected_statement")
-            .map(children)
-            .unwrap_or_default();
-        for part in children(node).into_iter().chain(outer.into_iter().filter(|part| *part != node))
-        {
+        let redirections = redirected.map(children).into_iter().flatten().skip(1);
+        for part in children(node).into_iter().chain(redirections) {
             let inner = || children(part).into_iter();
             match part.kind() {
                 "variable_assignment" => command.environment.extend(self.assignment(part)),

@@ -257,6 +257,13 @@ fn guards() -> Vec<Situation> {
             "Edit",
             json!({"file_path": "/home/u/.claude/modelgate.toml"}),
         ),
+        Situation::call(
+            "A file tool edits a policy file with permissions bypassed",
+            SONNET,
+            "Write",
+            json!({"file_path": ".claude/modelgate.toml"}),
+        )
+        .with("permission_mode", "bypassPermissions"),
         change("A settings change removes the hook", json!({})),
         change(
             "A settings change disables all hooks",

@@ -55,9 +55,12 @@ impl Message for ModelOnly<'_> {
     }
 }
 
-impl<'a, M: Message + Deserialize<'a>> Line<'a, M> {
+impl<'a, M: Message> Line<'a, M> {
     /// Reads a line that is exactly one JSON object.
-    pub fn parse(text: &'a str) -> Option<Self> {
+    pub fn parse(text: &'a str) -> Option<Self>
+    where
+        M: Deserialize<'a>,
+    {
         // serde would also fill a struct from an array.
         serde_json::from_str(text).ok().filter(|_| text.trim_start().starts_with('{'))
     }
@@ -72,6 +75,39 @@ impl<'a, M: Message + Deserialize<'a>> Line<'a, M> {
     /// The model that was asked for, where the client records it.
     pub fn requested(&self) -> Option<std::borrow::Cow<'a, str>> {
         self.requested_model?.text().filter(|model| !model.trim().is_empty())
+    }
+
+    /// The skill that the reply ran under.
+    pub fn skill(&self) -> Option<String> {
+        self.attribution_skill?.name()
+    }
+
+    /// The same line with another view of its message.
+    pub fn map<N>(self, view: impl FnOnce(M) -> N) -> Line<'a, N> {
+        let Self {
+            kind,
+            is_sidechain,
+            requested_model,
+            attribution_skill,
+            agent_id,
+            advisor_model,
+            timestamp,
+            session_id,
+            cwd,
+            message,
+        } = self;
+        Line {
+            kind,
+            is_sidechain,
+            requested_model,
+            attribution_skill,
+            agent_id,
+            advisor_model,
+            timestamp,
+            session_id,
+            cwd,
+            message: message.map(view),
+        }
     }
 
     /// Whether a subagent wrote the line.
@@ -111,11 +147,13 @@ impl Reply {
                 line.agent_id.and_then(Json::text).is_none_or(|writer| writer == id)
             }
         };
-        Some(Self {
-            answered: ModelId::new(&line.answered().filter(|_| is_own)?),
-            requested: line.requested().map(|model| ModelId::new(&model)),
-            skill: line.attribution_skill.and_then(Json::name),
-        })
+        Self::of(&line).filter(|_| is_own)
+    }
+
+    /// The reply that a line records, whichever thread it is of.
+    pub fn of(line: &Line<impl Message>) -> Option<Self> {
+        let requested = line.requested().map(|model| ModelId::new(&model));
+        Some(Self { answered: ModelId::new(&line.answered()?), requested, skill: line.skill() })
     }
 }
 
