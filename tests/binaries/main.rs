@@ -1,0 +1,18 @@
+//! The built programs, each run in a scratch home with a cleared environment.
+
+#![cfg(unix)]
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+mod audit;
+mod commands;
+mod doctor;
+mod faults;
+mod home;
+mod init;
+mod limits;
+mod sync;

@@ -1,0 +1,14 @@
+//! The judge, on a machine made of values.
+
+mod backstop;
+mod case;
+mod launches;
+mod laws;
+mod messages;
+mod models;
+mod policy;
+mod resolver;
+mod snapshots;
+mod tamper;
+mod witnesses;
+mod workflows;

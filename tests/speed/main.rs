@@ -1,0 +1,36 @@
+//! The benchmark: whole processes, interleaved with their baselines. `scripts/bench` runs it.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a benchmark fails by panicking"
+)]
+
+mod corpus;
+mod race;
+mod work;
+
+use std::path::PathBuf;
+
+fn main() {
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
+    let programs = PathBuf::from(
+        std::env::var_os("MODELGATE_BIN_DIR").unwrap_or_else(|| panic!("run scripts/bench")),
+    );
+    let is_wanted = |part: &str| std::env::args().any(|argument| argument == part);
+    let scratch = tempfile::tempdir().unwrap();
+    let bench = work::Bench { programs, root: scratch.path().to_owned() };
+    if is_wanted("hook") {
+        bench.hook_and_commands();
+    }
+    if is_wanted("limits") {
+        bench.limits();
+    }
+    if is_wanted("audit") {
+        bench.audit();
+    }
+}

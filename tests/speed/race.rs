@@ -1,0 +1,87 @@
+//! Times programs side by side.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+pub struct Runner {
+    pub name: String,
+    pub command: Command,
+    /// Sent through a pipe, as the client does.
+    pub stdin: Vec<u8>,
+    /// What the output must hold, so that a program that does no work cannot win.
+    pub expected: &'static str,
+    /// It runs in one round of this many.
+    pub every: usize,
+}
+
+pub struct Timing {
+    pub median_ms: f64,
+    pub worst_ms: f64,
+    pub peak_mb: f64,
+}
+
+impl Runner {
+    fn run(command: &mut Command, stdin: &[u8]) -> (f64, std::process::Output) {
+        let start = Instant::now();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        // The empty program reads nothing.
+        let _ = child.stdin.take().unwrap().write_all(stdin);
+        let output = child.wait_with_output().unwrap();
+        (start.elapsed().as_secs_f64() * 1000.0, output)
+    }
+
+    fn time(&mut self) -> f64 {
+        let (ms, output) = Self::run(&mut self.command, &self.stdin);
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(
+            printed.contains(self.expected),
+            "{}: {printed}{}",
+            self.name,
+            String::from_utf8_lossy(&output.stderr)
+        );
+        ms
+    }
+
+    /// By GNU time, since a child of this process would inherit this process's peak.
+    fn peak_mb(&self) -> f64 {
+        let mut timed = Command::new("/usr/bin/time");
+        timed
+            .args(["-f", "%M"])
+            .arg(self.command.get_program())
+            .args(self.command.get_args())
+            .env_clear();
+        timed.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        timed.current_dir(self.command.get_current_dir().unwrap());
+        let (_, output) = Self::run(&mut timed, &self.stdin);
+        String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse::<f64>().unwrap()
+            / 1024.0
+    }
+}
+
+/// Runs them in turn, round after round, so that a slow moment hits all alike.
+pub fn race(runners: &mut [Runner], rounds: usize) -> Vec<Timing> {
+    // This run also warms the caches.
+    let peaks: Vec<_> = runners.iter().map(Runner::peak_mb).collect();
+    let mut times = vec![Vec::new(); runners.len()];
+    let mut order: Vec<usize> = (0..runners.len()).collect();
+    for round in 0..rounds {
+        // A run is slower after a large one, so none always follows the same.
+        fastrand::Rng::with_seed(round as u64).shuffle(&mut order);
+        for &index in
+            order.iter().filter(|&&index| round % runners[index].every == 0).collect::<Vec<_>>()
+        {
+            times[index].push(runners[index].time());
+        }
+    }
+    let timing = |(mut times, peak_mb): (Vec<f64>, f64)| {
+        times.sort_by(f64::total_cmp);
+        Timing { median_ms: times[times.len() / 2], worst_ms: times[times.len() - 1], peak_mb }
+    };
+    times.into_iter().zip(peaks).map(timing).collect()
+}

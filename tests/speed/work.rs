@@ -1,0 +1,238 @@
+//! What is measured.
+
+use crate::corpus;
+use crate::race::{Runner, race};
+use modelgate_core::limit::{PAYLOAD_BYTES, SCRIPT_CHARS};
+use serde_json::{Value, json};
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const LAST_MODEL: &str = r#"jq -Rr 'fromjson? | select(.type == "assistant") | .message.model // empty' "$0" | tail -n 1"#;
+
+pub struct Bench {
+    pub programs: PathBuf,
+    pub root: PathBuf,
+}
+
+impl Bench {
+    pub fn hook_and_commands(&self) {
+        self.furnish();
+        let read = || json!({"file_path": "/work/app/src/main.rs"});
+        let script: String = (0..100).map(|n| format!("const r{n} = await agent(`Review part {n} of ${{args.path}} for races`, {{ model: 'haiku', label: 'p{n}' }})\n")).collect();
+        let write =
+            json!({"file_path": self.root.join("repo/big.rs"), "content": corpus::text(1 << 20)});
+        let ordinary = self.call("Ordinary call, 2 MB transcript", "small", "Read", read(), "{}");
+        let explain = Runner { stdin: ordinary.stdin.clone(), ..self.cli("explain", "PASS") };
+        let mut runners = vec![
+            Runner { stdin: ordinary.stdin.clone(), ..self.runner("Empty static C program", &self.root.join("empty"), &[], "") },
+            ordinary,
+            self.call("The same, 1 GB transcript", "huge", "Read", read(), "{}"),
+            self.call("Ordinary Bash call", "small", "Bash", json!({"command": "cargo test 2>&1 | tail -n 40"}), "{}"),
+            self.call("Ordinary Edit call", "small", "Edit", json!({"file_path": self.root.join("repo/.git/HEAD"), "new_string": corpus::text(400)}), "{}"),
+            self.call("4 MB tool result after the last reply", "tail", "Read", read(), "{}"),
+            self.call("1 MB Write payload", "small", "Write", write, "{}"),
+            self.call("Agent spawn, 100 definitions", "small", "Agent", json!({"subagent_type": "agent-99", "prompt": "Review."}), "{}"),
+            self.call("10 KB workflow script", "small", "Workflow", json!({"script": script}), "{}"),
+            self.call("Bash call that launches claude", "small", "Bash", json!({"command": "cd app && timeout 60 claude -p 'Review.' --model fable | tee out"}), "ask"),
+            explain,
+            self.cli("doctor", "All is well"),
+            self.cli("policy table", "BLOCK"),
+            self.cli("sync tracked --check", "In step"),
+            Runner { every: 20, ..self.runner("`node -e 0`", Path::new("node"), &["-e", "0"], "") },
+            Runner { every: 20, ..self.runner("jq scan of the 2 MB transcript", Path::new("sh"), &["-c", LAST_MODEL, "../small.jsonl"], "claude") },
+        ];
+        let timings = race(&mut runners, 1000);
+        println!("| Work | Median | Ratio | Peak memory |\n|---|--:|--:|--:|");
+        for (runner, timing) in runners.iter().zip(&timings) {
+            println!(
+                "| {} | {:.2} ms | {:.2}× | {:.1} MB |",
+                runner.name,
+                timing.median_ms,
+                timing.median_ms / timings[0].median_ms,
+                timing.peak_mb
+            );
+        }
+    }
+
+    pub fn limits(&self) {
+        self.write(".claude/modelgate.toml", "banned = ['opus-4-7']");
+        self.write("repo/.git/HEAD", "");
+        self.write("blank.jsonl", &"\n".repeat(PAYLOAD_BYTES));
+        let script = |open: &str, close: &str| {
+            let depth = (SCRIPT_CHARS - 100) / (open.len() + close.len());
+            let script = format!(
+                "agent('x', {{ model: 'fable', z: {}1{} }})",
+                open.repeat(depth),
+                close.repeat(depth)
+            );
+            self.call(
+                &format!("Script of nested `{open}`"),
+                "none",
+                "Workflow",
+                json!({"script": script}),
+                "block",
+            )
+        };
+        let flat = "await agent('Review it.', { model: 'haiku' })\n".repeat(SCRIPT_CHARS / 47);
+        let mut runners = vec![
+            script("(", ")"),
+            script("a=>", ""),
+            script("(a=", ")"),
+            self.call("Script of 11,000 pinned calls", "none", "Workflow", json!({"script": flat}), "{}"),
+            self.call("Command of a million nested `$(`", "none", "Bash", json!({"command": format!("{}claude -m opus-4-7{}", "$(".repeat(1 << 20), ")".repeat(1 << 20))}), "block"),
+            self.call("60 MB Write payload", "none", "Write", json!({"content": corpus::text(60_000_000)}), "{}"),
+            self.call("Payload past the limit", "none", "Write", json!({"content": corpus::text(PAYLOAD_BYTES)}), "MODELGATE_LIMIT"),
+            self.call("Transcript of 64 MiB of blank lines", "blank", "Read", json!({}), "{}"),
+        ];
+        let timings = race(&mut runners, 10);
+        println!("\n| Input | Slowest of 10 | Peak memory |\n|---|--:|--:|");
+        for (runner, timing) in runners.iter().zip(timings) {
+            println!("| {} | {:.0} ms | {:.0} MB |", runner.name, timing.worst_ms, timing.peak_mb);
+        }
+    }
+
+    pub fn audit(&self) {
+        let ccusage = PathBuf::from(
+            std::env::var_os("CCUSAGE").unwrap_or_else(|| panic!("run scripts/bench")),
+        );
+        self.write(".claude/modelgate.toml", "banned = ['opus-4-7']");
+        self.write("repo/.git/HEAD", "");
+        println!("\n| Folder | audit | ccusage | Ratio | audit's memory |\n|---|--:|--:|--:|--:|");
+        let folders = [
+            ("4 files, 1 GB", 4, 250_000_000, 8_000),
+            ("5,000 sessions, 100 MB", 5_000, 15_000, 8_000),
+            ("5,000 sessions, 1 GB", 5_000, 200_000, 8_000),
+            ("5,000 sessions, 2 GB", 5_000, 400_000, 8_000),
+            ("5,000 sessions, 2 GB, short tool results", 5_000, 400_000, 500),
+        ];
+        for (name, sessions, bytes, result_bytes) in folders {
+            let projects = self.root.join(".claude/projects");
+            for session in 0..sessions {
+                corpus::write_session(
+                    &projects.join(format!("-work-app{}/{session}.jsonl", session % 40)),
+                    session,
+                    bytes,
+                    result_bytes,
+                );
+            }
+            assert!(Command::new("sync").status().unwrap().success());
+            let theirs = self.runner(
+                "ccusage",
+                &ccusage,
+                &["claude", "daily", "--offline", "--json"],
+                "claude-sonnet-5",
+            );
+            let timings = race(
+                &mut [Runner { every: 1, ..self.cli("audit --json", "claude-sonnet-5") }, theirs],
+                5,
+            );
+            let (ours, theirs) = (&timings[0], &timings[1]);
+            println!(
+                "| {name} | {:.0} ms | {:.0} ms | {:.1}× | {:.0} MB |",
+                ours.median_ms,
+                theirs.median_ms,
+                theirs.median_ms / ours.median_ms,
+                ours.peak_mb
+            );
+            fs::remove_dir_all(projects).unwrap();
+        }
+    }
+
+    /// A home with a ban, 100 agents, 50 synced files, three transcripts and the baseline program.
+    fn furnish(&self) {
+        self.write("empty.c", "int main(void) { return 0; }");
+        assert!(
+            Command::new("cc")
+                .args(["-O2", "-static", "empty.c", "-o", "empty"])
+                .current_dir(&self.root)
+                .status()
+                .unwrap()
+                .success()
+        );
+        self.write("repo/.git/HEAD", "");
+        for number in 0..100 {
+            let header = format!(
+                "---\nname: agent-{number}\ndescription: {}\ntools: Read, Grep\nmodel: haiku\n---\n",
+                "Reviews code. ".repeat(20)
+            );
+            self.write(&format!(".claude/agents/{number}.md"), &(header + &corpus::text(4000)));
+        }
+        (0..49).for_each(|number| {
+            self.write(&format!(".claude/hooks/{number}.sh"), &corpus::text(3000))
+        });
+        assert!(self.cli("init", "").command.output().unwrap().status.success());
+        let starter = fs::read_to_string(self.root.join(".claude/modelgate.toml")).unwrap();
+        self.write(".claude/modelgate.toml", &starter.replace("# banned", "banned"));
+        assert!(self.cli("sync tracked --capture", "").command.output().unwrap().status.success());
+        for (name, bytes, last_result) in
+            [("small", 2 << 20, 8_000), ("huge", 1 << 30, 8_000), ("tail", 2 << 20, 4 << 20)]
+        {
+            let path = self.root.join(format!("{name}.jsonl"));
+            corpus::write_session(&path, 0, bytes, 8_000);
+            fs::OpenOptions::new()
+                .append(true)
+                .open(path)
+                .unwrap()
+                .write_all(corpus::turn(0, 1, last_result).as_bytes())
+                .unwrap();
+        }
+        assert!(Command::new("sync").status().unwrap().success());
+    }
+
+    fn write(&self, below: &str, text: &str) {
+        let path = self.root.join(below);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn runner(
+        &self,
+        name: &str,
+        program: &Path,
+        arguments: &[&str],
+        expected: &'static str,
+    ) -> Runner {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .env_clear()
+            .env("HOME", &self.root)
+            .current_dir(self.root.join("repo"));
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        Runner { name: name.to_owned(), command, stdin: Vec::new(), expected, every: 1 }
+    }
+
+    fn cli(&self, arguments: &str, expected: &'static str) -> Runner {
+        let words: Vec<_> = arguments.split(' ').collect();
+        Runner {
+            every: 5,
+            ..self.runner(
+                &format!("`{arguments}`"),
+                &self.programs.join("modelgate"),
+                &words,
+                expected,
+            )
+        }
+    }
+
+    fn call(
+        &self,
+        name: &str,
+        transcript: &str,
+        tool: &str,
+        input: Value,
+        expected: &'static str,
+    ) -> Runner {
+        let payload = json!({
+            "session_id": "e1d382d7-41fb-4817-86a1-9983f8248ee9", "transcript_path": self.root.join(format!("{transcript}.jsonl")),
+            "cwd": self.root.join("repo"), "permission_mode": "default", "model": "claude-sonnet-5", "hook_event_name": "PreToolUse",
+            "tool_name": tool, "tool_input": input, "tool_use_id": "toolu_next",
+        });
+        Runner {
+            stdin: payload.to_string().into_bytes(),
+            ..self.runner(name, &self.programs.join("modelgate-hook"), &[], expected)
+        }
+    }
+}
