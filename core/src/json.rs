@@ -66,6 +66,16 @@ impl<'a> Json<'a> {
         pick(self.raw(), names).0
     }
 
+    /// The value under `key`, if the text has that key exactly once, at whatever depth.
+    /// This is a hint, and far cheaper than [`fields`](Self::fields) on a large object.
+    pub(crate) fn peek(self, key: &str) -> Option<Self> {
+        let quoted = format!("\"{key}\"");
+        let mut places = memchr::memmem::find_iter(self.raw().as_bytes(), &quoted);
+        let (at, None) = (places.next()?, places.next()) else { return None };
+        let value = self.raw().get(at + quoted.len()..)?.trim_start().strip_prefix(':')?;
+        Self::deserialize(&mut serde_json::Deserializer::from_str(value)).ok()
+    }
+
     /// One field of an object.
     pub fn get(self, name: &str) -> Option<Self> {
         let [value] = self.fields([name]);

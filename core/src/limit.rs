@@ -8,7 +8,9 @@ pub const PAYLOAD_BYTES: usize = 64 << 20;
 pub const TRANSCRIPT_BYTES: u64 = 64 << 20;
 /// The client's own limit on a workflow script, in UTF-16 units.
 pub const SCRIPT_CHARS: usize = 524_288;
-/// The largest policy, settings file or frontmatter, in bytes.
+/// The largest policy file, in bytes.
+pub const POLICY_BYTES: u64 = 256 << 10;
+/// The largest settings file or frontmatter, in bytes.
 pub const CONFIG_BYTES: u64 = 1 << 20;
 
 /// Why a tool call cannot be judged. Such a call is refused, since the model chose its size.

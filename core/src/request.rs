@@ -12,7 +12,7 @@ use crate::spawn::{Pin, Route, Spawn};
 use std::path::{Path, PathBuf};
 
 /// The tools that write the file that they name.
-pub const FILE_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
+pub const FILE_TOOLS: [&str; 3] = ["Write", "Edit", "MultiEdit"];
 const CMUX_TOOLS: [&str; 3] = ["spawn_agent", "dispatch_to_agent", "new_split"];
 
 /// What a tool call asks for.
@@ -120,11 +120,22 @@ fn in_command(command: Option<Json>, host: &dyn Host) -> Result<Vec<Launch>, Lim
     launches(&command.and_then(Json::text).unwrap_or_default(), host)
 }
 
-/// The policy file that a file tool aims at: by its name and folder, or through a link either way.
+/// The policy file that a file tool aims at.
 fn edited_policy(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<PathBuf> {
+    let policy_at = |path: Json| {
+        Some(cwd.unwrap_or(Path::new("")).join(path.name()?))
+            .filter(|target| is_policy(target, catalog))
+    };
+    // Most writes end here, without a second pass over their content.
+    if input.peek("file_path").is_some_and(|path| policy_at(path).is_none()) {
+        return None;
+    }
+    policy_at(input.get("file_path")?)
+}
+
+/// By its name and folder, or through a link either way.
+fn is_policy(target: &Path, catalog: &Catalog) -> bool {
     let host = catalog.host();
-    let [file, notebook] = input.fields(["file_path", "notebook_path"]);
-    let target = cwd.unwrap_or(Path::new("")).join(file.or(notebook)?.name()?);
     let policies = catalog.places().policy_files();
     let is_named =
         |path: &Path, name| path.file_name().is_some_and(|has| has.eq_ignore_ascii_case(name));
@@ -134,10 +145,10 @@ fn edited_policy(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<P
             |(_, policy): &(_, PathBuf)| policy.parent().map(real) == Some(real(folder));
         is_named(&lexical(folder), ".claude") || policies.iter().any(holds_policy)
     };
-    let hit = is_named(&target, POLICY_FILE) && target.parent().is_some_and(is_policy_folder);
+    let hit = is_named(target, POLICY_FILE) && target.parent().is_some_and(is_policy_folder);
     let is_linked = || {
-        let target = host.real_path(&target);
+        let target = host.real_path(target);
         target.is_some() && policies.iter().any(|(_, policy)| host.real_path(policy) == target)
     };
-    (hit || is_linked()).then_some(target)
+    hit || is_linked()
 }

@@ -26,7 +26,7 @@ pub enum Route {
     Skill(String),
     /// Like `agent()` calls in one workflow script.
     Workflow {
-        /// The script's file or name.
+        /// The script's file, or else why it cannot be read.
         script: String,
         /// The lines of the calls. None if the script cannot be read.
         lines: Vec<usize>,
@@ -74,9 +74,7 @@ impl fmt::Display for Spawn {
             (Route::Agent, None) => f.write_str("this agent"),
             (Route::Agent, Some(agent_type)) => write!(f, "this {} agent", shown(agent_type)),
             (Route::Skill(name), _) => write!(f, "the forked skill {}", shown(name)),
-            (Route::Workflow { script, lines }, _) if lines.is_empty() => {
-                write!(f, "an agent of {}", shown(script))
-            }
+            (Route::Workflow { script, lines }, _) if lines.is_empty() => f.write_str(script),
             (Route::Workflow { script, lines }, _) => {
                 let mut places: Vec<_> =
                     lines.iter().take(LINES_SHOWN).map(|line| format!("line {line}")).collect();

@@ -6,6 +6,11 @@ use serde_json::json;
 #[test]
 fn a_fix_names_only_models_that_every_layer_allows() {
     let unpinned = || call("Agent", json!({})).on(FABLE);
+    let served_for = |requested| {
+        read()
+            .policy(BAN)
+            .lines(TRANSCRIPT, &[and(reply(OLD_OPUS, "toolu_1"), "requestedModel", requested)])
+    };
     let cases = [
         (unpinned().policy(BAN), r#"Retry with model "sonnet" or "haiku"."#),
         (
@@ -24,6 +29,10 @@ fn a_fix_names_only_models_that_every_layer_allows() {
             read().on(OPUS).policy("session.allowed = ['fable']"),
             r#"Use /model to switch to "fable"."#,
         ),
+        (read().on(OLD_OPUS).policy(BAN), r#"Use /model to switch to "sonnet" or "haiku"."#),
+        (served_for(SONNET), "in place of claude-sonnet-5, so check your gateway or provider."),
+        (served_for(OLD_OPUS), r#"to "sonnet" or "haiku"."#),
+        (served_for("my-deployment"), r#"to "sonnet" or "haiku"."#),
         (read().on(OPUS).subagent("x").policy("banned = ['opus']"), "This subagent is stopped."),
     ];
     for (case, ending) in cases {

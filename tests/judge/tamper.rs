@@ -38,6 +38,13 @@ fn only_a_live_policy_file_asks() {
         for tool in ["Write", "Edit", "MultiEdit"] {
             assert_eq!(call(tool, json!({"file_path": path})).verdict(), expected, "{path}");
         }
+        let decoy = json!({"file_path": "/tmp/x"});
+        assert_eq!(
+            call("Write", json!({"a": decoy, "file_path": path})).verdict(),
+            expected,
+            "{path}"
+        );
+        assert_eq!(call("Write", json!({"a": {"file_path": path}})).verdict(), Pass);
         assert_eq!(call("Read", json!({"file_path": path})).verdict(), Pass);
     }
 }

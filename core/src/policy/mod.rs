@@ -9,7 +9,7 @@ pub use layer::{Ban, Fault, Layer, Role};
 pub use pattern::{Match, Pattern};
 
 use crate::host::{Host, read_text};
-use crate::limit::CONFIG_BYTES;
+use crate::limit::POLICY_BYTES;
 use crate::model::ModelId;
 use crate::places::{POLICY_FILE, Places, Scope};
 use crate::seat::Seat;
@@ -30,7 +30,7 @@ impl Policy {
     /// Reads every layer. A file that cannot be read is a fault of its layer, not an error.
     pub fn load(host: &dyn Host, places: &Places) -> Self {
         let read =
-            |(scope, path): (Scope, std::path::PathBuf)| match read_text(host, &path, CONFIG_BYTES)
+            |(scope, path): (Scope, std::path::PathBuf)| match read_text(host, &path, POLICY_BYTES)
             {
                 Ok(text) => Some(Layer::parse(scope, path, &text)),
                 Err(error)

@@ -26,6 +26,9 @@ pub(super) fn for_spawn(facts: &Facts, spawn: &Spawn, control: Control) -> Strin
         (Route::Skill(_), _) => format!(
             "Do the work in an Agent call with model {models}, or set that as `model:` in the skill's file."
         ),
+        (Route::Workflow { lines, .. }, _) if lines.is_empty() => {
+            format!("To be sure, set CLAUDE_CODE_SUBAGENT_MODEL to {models}.")
+        }
         (Route::Workflow { .. }, _) => {
             format!("Give each such agent() a second argument with model {models}.")
         }
@@ -40,8 +43,14 @@ pub(super) fn for_launch(facts: &Facts) -> String {
 
 /// What the user can type to get off a banned model.
 pub(super) fn for_session(facts: &Facts) -> String {
-    session_models(facts, false)
-        .map_or(NONE_LEFT.to_owned(), |models| format!("Use /model to switch to {models}."))
+    let models = session_models(facts, true).or_else(|| session_models(facts, false));
+    models.map_or(NONE_LEFT.to_owned(), |models| format!("Use /model to switch to {models}."))
+}
+
+/// What the user can do about a subagent that has already run.
+pub(super) fn for_rerun(facts: &Facts) -> String {
+    subagent_models(facts)
+        .map_or(NONE_LEFT.to_owned(), |models| format!("Ask for it again with model {models}."))
 }
 
 /// The pins that an Agent call could retry with, in quotes.

@@ -7,6 +7,8 @@ use crate::model::ModelId;
 use crate::policy::{Ban, Role};
 use crate::witness::{Evidence, Witness};
 
+const RETRY: &str = "If the model has changed since, retry the call.";
+
 /// A tool call by a banned model. A line that may be stale refuses the call but leaves the turn,
 /// so that it heals on the retry.
 pub(super) fn running(case: Case) -> Option<Finding> {
@@ -14,12 +16,9 @@ pub(super) fn running(case: Case) -> Option<Finding> {
     let stops = witness.evidence != Evidence::LastLine;
     let fix = match (stops, case.facts.caller.role()) {
         (true, Role::Subagent) => "This subagent is stopped.".to_owned(),
-        (false, Role::Subagent) => "If the model has changed since, retry the call.".to_owned(),
-        (true, Role::Session) => advice::for_session(case.facts),
-        (false, Role::Session) => format!(
-            "If the model has changed since, retry the call. {}",
-            advice::for_session(case.facts)
-        ),
+        (false, Role::Subagent) => RETRY.to_owned(),
+        (true, Role::Session) => way_out(case, witness),
+        (false, Role::Session) => format!("{RETRY} {}", way_out(case, witness)),
     };
     let finding = case.finding(
         Code::BannedRunning,
@@ -50,12 +49,12 @@ pub(super) fn switched(case: Case, model: &ModelId) -> Option<Finding> {
 
 pub(super) fn seen(case: Case) -> Option<Finding> {
     let (witness, ban) = banned_witness(case)?;
-    let lead = if case.facts.caller.subagent.is_some() {
-        "a subagent ran on"
-    } else {
-        "this session runs on"
-    };
-    Some(warning(case, lead, witness, ban))
+    if case.facts.caller.subagent.is_none() {
+        return Some(warning(case, "this session runs on", witness, ban));
+    }
+    let message =
+        format!("a subagent ran on {witness}, which {ban}. {}", advice::for_rerun(case.facts));
+    Some(case.finding(Code::BannedSeen, message).seen_by(Some(witness)))
 }
 
 /// At a prompt the next model is not known, so nothing is said about it.
@@ -99,6 +98,21 @@ fn banned_witness(case: Case<'_>) -> Option<(Witness<'_>, Ban)> {
 }
 
 fn warning(case: Case, lead: &str, witness: Witness, ban: Ban) -> Finding {
-    let message = format!("{lead} {witness}, which {ban}. {}", advice::for_session(case.facts));
+    let message = format!("{lead} {witness}, which {ban}. {}", way_out(case, witness));
     case.finding(Code::BannedSeen, message).seen_by(Some(witness))
+}
+
+/// `/model` is no help where an allowed model was asked for already.
+fn way_out(case: Case, witness: Witness) -> String {
+    let reply =
+        case.facts.witnesses.reply.as_ref().filter(|_| witness.evidence != Evidence::Payload);
+    let requested = reply.and_then(|reply| reply.requested.as_ref());
+    match requested
+        .filter(|id| case.layer.recognises(id) && case.layer.ban(id, Role::Session).is_none())
+    {
+        Some(requested) => {
+            format!("It answered in place of {requested}, so check your gateway or provider.")
+        }
+        None => advice::for_session(case.facts),
+    }
 }

@@ -14,10 +14,9 @@ use std::collections::BTreeMap;
 
 pub(super) fn to_user(case: Case) -> Vec<Finding> {
     let tell = |(stopped, agents): (&Stopped, Vec<String>)| {
-        let fix = match (stopped.origin, advice::subagent_models(case.facts)) {
-            (Origin::Skill, _) => advice::for_skill(case.facts, stopped.code),
-            (_, Some(models)) => format!("Ask for it again with model {models}."),
-            (_, None) => "`modelgate policy show` lists what may run.".to_owned(),
+        let fix = match stopped.origin {
+            Origin::Skill => advice::for_skill(case.facts, stopped.code),
+            Origin::Agent | Origin::Workflow => advice::for_rerun(case.facts),
         };
         news(case, stopped, agents, Reader::User, &fix)
     };

@@ -9,6 +9,7 @@ use crate::host::{confined, read_text};
 use crate::json::Json;
 use crate::limit::{Limit, SCRIPT_CHARS};
 use crate::spawn::{Pin, Route, Spawn};
+use crate::text::shown;
 use script::{Reference, Script};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -42,7 +43,7 @@ pub(crate) fn spawns(
     if let Some(name) = name.and_then(Json::name) {
         match walk.saved(&name, &args)? {
             Some((path, script)) => walk.add_file(path, script)?,
-            None if inline.is_none() => walk.hidden(&format!("workflow {name}, which has no file")),
+            None if inline.is_none() => walk.hidden(&Reference::Name(name).unread()),
             None => {}
         }
     }
@@ -68,18 +69,15 @@ impl Walk<'_> {
             return Err(Limit::Effort);
         }
         self.followed.push(step.clone());
-        let (found, missing) = match step {
-            (Reference::Path(path), args) => {
-                (self.at_path(&path, args)?, format!("{path}, which cannot be read"))
-            }
-            (Reference::Name(name), args) => {
-                (self.saved(&name, &args)?, format!("workflow {name}, which has no file"))
-            }
-            (Reference::Computed, _) => (None, "a workflow whose name is computed".to_owned()),
+        let (reference, args) = step;
+        let found = match &reference {
+            Reference::Path(path) => self.at_path(path, args)?,
+            Reference::Name(name) => self.saved(name, &args)?,
+            Reference::Computed => None,
         };
         match found {
             Some((path, script)) => self.add_file(path, script)?,
-            None => self.hidden(&missing),
+            None => self.hidden(&reference.unread()),
         }
         Ok(())
     }
@@ -140,7 +138,7 @@ impl Walk<'_> {
 
     fn add(&mut self, label: &str, script: Script) -> Result<(), Limit> {
         if !script.well_formed {
-            self.hidden(&format!("{label}, which does not parse"));
+            self.hidden(&format!("{}, which does not parse,", shown(label)));
         }
         for ((pin, agent_type), lines) in script.agents {
             let route =

@@ -4,7 +4,7 @@ use super::evaluate::Evaluator;
 use super::value::{Value, Values};
 use crate::limit::Limit;
 use crate::spawn::Pin;
-use crate::text::LineIndex;
+use crate::text::{LineIndex, shown};
 use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
 use oxc_ast::ast::{Argument, BindingPattern};
@@ -34,6 +34,17 @@ pub(super) enum Reference {
     Path(String),
     Name(String),
     Computed,
+}
+
+impl Reference {
+    /// The workflow and why it cannot be read, as the subject of a sentence.
+    pub fn unread(&self) -> String {
+        match self {
+            Self::Path(path) => format!("{}, which cannot be read,", shown(path)),
+            Self::Name(name) => format!("the workflow {}, which has no file,", shown(name)),
+            Self::Computed => "a workflow whose name is computed".to_owned(),
+        }
+    }
 }
 
 /// One use of a global function.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use modelgate::Machine;
 use modelgate_core::host::text_of;
-use modelgate_core::limit::CONFIG_BYTES;
+use modelgate_core::limit::POLICY_BYTES;
 use modelgate_core::places::{CONFIG_VARIABLE, HOME_VARIABLE, Places, Scope};
 use modelgate_core::policy::{Fault, Layer};
 use modelgate_core::{Host, Policy};
@@ -25,7 +25,7 @@ pub fn policy(file: Option<&Path>) -> Result<Policy> {
     let machine = Machine::for_replay();
     let Some(file) = file else { return Ok(Policy::load(&machine, &places(&machine))) };
     // A pipe is welcome here, as in `policy diff <(git show HEAD:modelgate.toml) modelgate.toml`.
-    let text = std::fs::File::open(file).and_then(|file| text_of(file, CONFIG_BYTES));
+    let text = std::fs::File::open(file).and_then(|file| text_of(file, POLICY_BYTES));
     let text = text.with_context(|| format!("cannot read {}", file.display()))?;
     Ok(Policy::new(vec![Layer::parse(Scope::User, file.to_owned(), &text)]))
 }

@@ -190,10 +190,11 @@ impl Review<'_> {
             .agent
             .as_ref()
             .is_some_and(|id| !HOUSEKEEPING.iter().any(|start| id.starts_with(start)));
-        let who = match thread.skill.as_ref().or(thread.agent_type.as_ref()) {
+        let who = match (&thread.skill, &thread.agent_type) {
             _ if !is_subagent => "the main thread".to_owned(),
-            Some(name) => format!("the {} subagent", shown(name)),
-            None => "a subagent".to_owned(),
+            (Some(skill), _) => format!("skill {}", shown(skill)),
+            (None, Some(agent_type)) => format!("subagent {}", shown(agent_type)),
+            (None, None) => "a subagent".to_owned(),
         };
         let is_exempt =
             thread.agent_type.iter().chain(&thread.skill).any(|name| layer.exempts(name));

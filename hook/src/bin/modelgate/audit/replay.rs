@@ -115,16 +115,24 @@ impl<'a> Sites<'a> {
             finding.verdict >= Verdict::Ask
                 && ![Code::BannedRunning, Code::FableRunning].contains(&finding.code)
         });
-        let fate = |verdict| if verdict == Verdict::Ask { "put to the user" } else { "blocked" };
-        stopping
-            .map(|finding| {
-                (
-                    finding.code,
-                    format!("a call of {} would have been {}", shown(tool), fate(finding.verdict)),
-                    assumes,
-                )
-            })
-            .collect()
+        // Only a model's plain name is safe to show: the rest of a call is content.
+        let target = match decision.spawns.as_slice() {
+            [(_, only)] => only
+                .model
+                .as_ref()
+                .and_then(ModelId::model)
+                .map(|model| format!(" for {}", shown(&model.to_string()))),
+            _ => None,
+        };
+        let summary = |verdict| {
+            let fate = if verdict == Verdict::Ask { "put to the user" } else { "blocked" };
+            format!(
+                "{} call{} would have been {fate}",
+                shown(tool),
+                target.as_deref().unwrap_or_default()
+            )
+        };
+        stopping.map(|finding| (finding.code, summary(finding.verdict), assumes)).collect()
     }
 }
 
