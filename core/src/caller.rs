@@ -1,8 +1,7 @@
 //! Who sent a payload: the main thread, a subagent, or the client's own housekeeping.
 
-use crate::host::{Host, Kind, read_text};
-use crate::json::Json;
-use crate::limit::CONFIG_BYTES;
+use crate::agent_meta::AgentMeta;
+use crate::host::{Host, Kind};
 use crate::payload::Payload;
 use crate::policy::Role;
 use crate::seat::{SEAT_VARIABLE, Seat};
@@ -32,6 +31,8 @@ pub struct Subagent {
     pub agent_type: Option<String>,
     /// What started it.
     pub origin: Origin,
+    /// The skill that it runs, where its meta files say.
+    pub skill: Option<String>,
 }
 
 /// What started a subagent.
@@ -54,21 +55,23 @@ impl Caller {
             return Self { seat, subagent: None, transcript: payload.transcript.clone() };
         };
         let files = payload.transcript.as_deref().map(|parent| AgentFiles::find(host, parent, id));
-        let meta = files.as_ref().and_then(|files| read_text(host, &files.meta, CONFIG_BYTES).ok());
+        let meta = files.as_ref().and_then(|files| AgentMeta::read(host, &files.transcript));
         if meta.is_none() && is_housekeeping(host, payload, files.as_ref()) {
             return Self { seat, subagent: None, transcript: None };
         }
-        let agent_type = payload.agent_type.clone();
+        let meta = meta.unwrap_or_default();
+        // A teammate's `agent_type` is the name that the model gave it.
+        let agent_type = meta.teammate_type.or_else(|| payload.agent_type.clone());
         let origin = if files.as_ref().is_some_and(|files| files.in_workflow)
             || agent_type.as_deref() == Some(WORKFLOW_AGENT)
         {
             Origin::Workflow
-        } else if meta.as_deref().is_some_and(describes_skill) {
+        } else if meta.is_skill {
             Origin::Skill
         } else {
             Origin::Agent
         };
-        let subagent = Subagent { id: id.clone(), agent_type, origin };
+        let subagent = Subagent { id: id.clone(), agent_type, origin, skill: meta.skill };
         Self { seat, subagent: Some(subagent), transcript: files.map(|files| files.transcript) }
     }
 
@@ -82,10 +85,17 @@ impl Caller {
     }
 }
 
+impl Subagent {
+    /// Whether it is a skill that only its transcript can name.
+    pub(crate) fn is_unnamed_skill(&self) -> bool {
+        self.origin == Origin::Skill && self.skill.is_none()
+    }
+}
+
 /// Where the client writes about a subagent. The payload names only the parent's transcript.
 struct AgentFiles {
     transcript: PathBuf,
-    meta: PathBuf,
+
     in_workflow: bool,
 }
 
@@ -94,7 +104,7 @@ impl AgentFiles {
         let subagents = parent_transcript.with_extension("").join("subagents");
         let at = |folder: &Path, in_workflow| Self {
             transcript: folder.join(format!("agent-{id}.jsonl")),
-            meta: folder.join(format!("agent-{id}.meta.json")),
+
             in_workflow,
         };
         let direct = at(&subagents, false);
@@ -106,7 +116,9 @@ impl AgentFiles {
     }
 
     fn exist(&self, host: &dyn Host) -> bool {
-        host.kind(&self.meta).or_else(|| host.kind(&self.transcript)).is_some()
+        host.kind(&self.transcript)
+            .or_else(|| host.kind(&self.transcript.with_extension("meta.json")))
+            .is_some()
     }
 }
 
@@ -126,11 +138,4 @@ fn is_housekeeping(host: &dyn Host, payload: &Payload, files: Option<&AgentFiles
             writes_files && agent_type != WORKFLOW_AGENT && !crate::resolve::is_built_in(agent_type)
         }
     }
-}
-
-/// Whether a subagent's meta file is a forked skill's. Every other subagent has a description.
-pub fn describes_skill(meta: &str) -> bool {
-    let fields =
-        Json::parse(meta).map(|meta| meta.fields(["agentType", "description", "toolUseId"]));
-    matches!(fields, Ok([Some(_), None, None]))
 }

@@ -65,10 +65,10 @@ impl<'a> Facts<'a> {
         resolve(spawn, caller.as_deref(), self.catalog)
     }
 
-    /// The forked skill that is calling, once the transcript names it.
+    /// The forked skill that is calling, if its name is known.
     pub(crate) fn skill(&self) -> Option<&str> {
-        self.caller.subagent.as_ref().filter(|agent| agent.origin == Origin::Skill)?;
-        self.witnesses.reply.as_ref()?.skill.as_deref()
+        let agent = self.caller.subagent.as_ref().filter(|agent| agent.origin == Origin::Skill)?;
+        agent.skill.as_deref().or_else(|| self.witnesses.reply.as_ref()?.skill.as_deref())
     }
 
     pub(crate) fn host(&self) -> &'a dyn Host {

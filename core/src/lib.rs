@@ -20,6 +20,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+pub mod agent_meta;
 pub mod caller;
 pub mod catalog;
 mod code;

@@ -10,6 +10,8 @@ use std::path::{Component, Path, PathBuf};
 pub const POLICY_FILE: &str = "modelgate.toml";
 /// The variable that moves the user's folder.
 pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+/// The variable in which the client names the folder where the session started.
+pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The variable that names the user's home.
 pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
@@ -51,7 +53,7 @@ impl Places {
         let home = path(HOME_VARIABLE).or_else(|| path("HOME"));
         let user = path(CONFIG_VARIABLE).or_else(|| Some(home.as_ref()?.join(".claude")));
         // `cwd` follows the model's `cd`, so the variable comes first.
-        let start = path("CLAUDE_PROJECT_DIR").or_else(|| cwd.map(Path::to_owned));
+        let start = path(PROJECT_VARIABLE).or_else(|| cwd.map(Path::to_owned));
         let mut projects = Vec::new();
         for folder in start.iter().flat_map(|start| start.ancestors()) {
             if Some(folder) == home.as_deref() {

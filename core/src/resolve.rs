@@ -6,7 +6,8 @@ use crate::model::ModelId;
 use crate::spawn::{Pin, Route, Spawn};
 use crate::text::shown;
 
-const SUBAGENT_VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL";
+/// The variable that names the model of a subagent with no pin.
+pub const SUBAGENT_VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL";
 /// The variable that overrides every pin.
 pub(crate) const FORCE_VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
 pub(crate) const DEFAULT_TYPE: &str = "general-purpose";

@@ -1,6 +1,6 @@
 //! Which model is running. Nothing here has a field for content.
 
-use crate::caller::{Caller, Origin};
+use crate::caller::{Caller, Subagent};
 use crate::host::Host;
 use crate::model::ModelId;
 use crate::payload::{Event, Payload};
@@ -101,10 +101,10 @@ impl Witnesses {
         let refused = |id| layer.ban(id, role).is_some() || (guards_subagent && layer.reserves(id));
         let first_refused = self.heard_by(layer).find(|witness| refused(witness.model));
         match first_refused.map(|witness| witness.evidence) {
-            // Only the transcript names a forked skill, which may be exempt.
+            // The skill may be exempt.
             Some(Evidence::Payload) => {
                 self.reply.is_none()
-                    && caller.subagent.as_ref().is_some_and(|agent| agent.origin == Origin::Skill)
+                    && caller.subagent.as_ref().is_some_and(Subagent::is_unnamed_skill)
             }
             Some(_) => true,
             None if self.payload_speaks(layer) => false,

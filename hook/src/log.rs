@@ -11,7 +11,8 @@ pub fn append(record: &Record, [older, current]: &[PathBuf; 2]) -> io::Result<()
     let mut line = serde_json::to_vec(record)?;
     line.push(b'\n');
     current.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = open_regular(OpenOptions::new().read(true).append(true).create(true), current)?;
+    let (mut file, _) =
+        open_regular(OpenOptions::new().read(true).append(true).create(true), current)?;
     // One write in append mode, so that the lines of hooks that run at once stay whole.
     file.write_all(&line)?;
 

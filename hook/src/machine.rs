@@ -3,10 +3,11 @@
 use crate::platform;
 use jiff::Timestamp;
 use modelgate_core::host::{Host, Kind, Source};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fs::{self, DirEntry, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -24,7 +25,7 @@ pub struct Machine {
     deadline: Cell<Instant>,
     /// When the wait for the transcript ends, once it has begun.
     wait_ends: Cell<Option<Instant>>,
-    overrides: Vec<(String, String)>,
+    overrides: RefCell<Rc<[(String, String)]>>,
 }
 
 impl Machine {
@@ -33,7 +34,7 @@ impl Machine {
         Self {
             deadline: Cell::new(Instant::now() + TIME_FOR_A_VERDICT),
             wait_ends: Cell::new(None),
-            overrides: Vec::new(),
+            overrides: RefCell::default(),
         }
     }
 
@@ -42,9 +43,9 @@ impl Machine {
         Self { wait_ends: Cell::new(Some(Instant::now())), ..Self::live() }
     }
 
-    /// With these variables in place of the process's own. The first of a name counts.
-    pub fn with_vars(self, overrides: Vec<(String, String)>) -> Self {
-        Self { overrides, ..self }
+    /// Puts these variables in place of the process's own. The first of a name counts.
+    pub fn set_vars(&self, overrides: impl Into<Rc<[(String, String)]>>) {
+        self.overrides.replace(overrides.into());
     }
 
     /// Starts the time for another verdict.
@@ -55,13 +56,17 @@ impl Machine {
 
 impl Host for Machine {
     fn var(&self, name: &str) -> Option<String> {
-        let overridden =
-            self.overrides.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
+        let overridden = self
+            .overrides
+            .borrow()
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.clone());
         overridden.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Source + '_>> {
-        Ok(Box::new(platform::open_regular(OpenOptions::new().read(true), path)?))
+        Ok(Box::new(platform::open_regular(OpenOptions::new().read(true), path)?.0))
     }
 
     fn kind(&self, path: &Path) -> Option<Kind> {

@@ -1,6 +1,6 @@
 //! Everything that differs between operating systems.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
 
@@ -64,10 +64,11 @@ impl Os {
 }
 
 /// Opens `path` only if it is a regular file, and without waiting on a FIFO or a device.
-pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File, Metadata)> {
     let file = this::private_and_nonblocking(options).open(path)?;
-    if file.metadata()?.is_file() {
-        Ok(file)
+    let found = file.metadata()?;
+    if found.is_file() {
+        Ok((file, found))
     } else {
         Err(io::Error::other("it is not a regular file"))
     }

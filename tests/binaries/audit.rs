@@ -167,6 +167,32 @@ fn findings_come_worst_first() {
 }
 
 #[test]
+fn a_replay_uses_the_settings_variables_and_the_definitions() {
+    let home = eventful();
+    home.write(SETTINGS, r#"{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "sonnet"}}"#);
+    home.write(
+        "home/u/.claude/agents/x.md",
+        "---\nname: <b>Plan\ndescription: x\nmodel: haiku\n---\n",
+    );
+    let report = home.cli("audit --json").json();
+    assert!(!codes(&report).contains(&"MODELPIN_AGENT_UNPINNED"));
+    let missed = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["code"] == "MODELAUDIT_PIN_MISSED");
+    assert_eq!(
+        missed.map(|finding| &finding["assumes_todays_files"]).collect::<Vec<_>>(),
+        [true, false]
+    );
+    let call = home.call(FABLE, "Agent", json!({})).to_string();
+    assert_eq!(
+        run(home.command(CLI).args(["explain", "--json"]), call.as_bytes()).json()["verdict"],
+        "PASS"
+    );
+}
+
+#[test]
 fn filters_narrow_what_is_counted() {
     let home = eventful();
     write(&home, "s10", &[reply(20, SONNET, 1, json!({"cwd": "/work/app2"}))]);
@@ -190,9 +216,9 @@ fn filters_narrow_what_is_counted() {
     ];
     assert_eq!(filters.map(responses), [12, 3, 11, 1, 12, 11, 11]);
     assert_eq!(
-        ["--session s", "--session x", "missing"]
+        ["--session s", "--session x", "missing", "--html s1.jsonl"]
             .map(|filter| home.cli(&format!("audit {filter}")).code),
-        [2; 3]
+        [2; 4]
     );
 }
 

@@ -29,12 +29,15 @@ fn failing_checks(home: &Home) -> String {
 #[test]
 fn each_harm_fails_its_own_check() {
     type Harm = fn(&Home);
-    let harms: [(&str, Harm); 17] = [
+    let harms: [(&str, Harm); 20] = [
         ("", |_| {}),
         ("settings", |home| _ = home.write(PROJECT, "{,}")),
         ("wiring", |home| {
             _ = home.write(SETTINGS, home.read(SETTINGS).replace("\"Stop\"", "\"Other\""))
         }),
+        ("settings", |home| set(home, "cleanupPeriodDays", json!("30"))),
+        ("defaults", |home| set(home.write(POLICY, "banned = ['opus']"), "model", json!("opus"))),
+        ("defaults", |home| set(home, "env", json!({"CLAUDE_CODE_SUBAGENT_MODEL": "fable"}))),
         ("wiring command", |home| rewire(home, "gone/modelgate-hook")),
         ("command", |home| {
             home.link("bin/modelgate-hook", "/bin/cat");

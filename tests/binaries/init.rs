@@ -76,6 +76,17 @@ fn broken_settings_are_refused_and_nothing_changes() {
 }
 
 #[test]
+fn init_says_when_the_client_would_ignore_the_hook() {
+    for (settings, cause) in [
+        (r#"{"disableAllHooks": true}"#, "disableAllHooks"),
+        (r#"{"model": 5}"#, "must be a string"),
+    ] {
+        let ran = Home::new().write(SETTINGS, settings).cli("init");
+        assert!(ran.code == 1 && ran.err.contains(cause), "{}", ran.err);
+    }
+}
+
+#[test]
 fn a_dry_run_shows_the_diff_and_writes_nothing() {
     let home = Home::new();
     assert!(home.cli("init --dry-run").out.contains("+    \"PreToolUse\""));

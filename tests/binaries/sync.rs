@@ -94,6 +94,19 @@ fn a_wrong_folder_or_a_failed_backup_is_an_error_that_loses_nothing() {
 }
 
 #[test]
+fn links_never_carry_a_change_to_another_file() {
+    let home = in_step();
+    home.link(&format!("{LIVE}/common"), home.path("repo/d/hooks/lib"));
+    assert!(home.cli("sync d --install --prune").out.contains("linked folder"));
+    assert_eq!(home.read("repo/d/hooks/lib/b.sh"), "two\n");
+
+    home.link(&format!("{LIVE}/post.sh"), "a.sh");
+    home.write("repo/d/hooks/post.sh", "other\n");
+    assert!(home.cli("sync d --install").err.contains("are one file"));
+    assert_eq!(home.read(&format!("{LIVE}/a.sh")), "one\n");
+}
+
+#[test]
 fn killed_at_any_point_it_leaves_each_file_whole() {
     let home = Home::new();
     let (old, new) = ("o".repeat(200_000), "n".repeat(300_000));

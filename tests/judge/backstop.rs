@@ -108,6 +108,21 @@ fn an_exempt_skill_is_known_by_its_transcript() {
 }
 
 #[test]
+fn a_background_skill_and_a_teammate_are_known_by_their_meta_files() {
+    let background = || {
+        on_fable("general-purpose")
+            .file("/t/s/subagents/agent-a1.forked-skill.json", json!({"skillName": "audit"}))
+    };
+    assert_eq!(background().policy("subagents.exempt = ['audit']").summary(), "PASS");
+    assert_eq!(background().summary(), "BLOCK stop");
+    assert!(background().message().contains("To run the skill"));
+    let teammate =
+        on_fable("fork").file(AGENT_META, json!({"description": "x", "spawnedAgentType": "Plan"}));
+    assert_eq!(teammate.clone().policy("subagents.exempt = ['fork']").summary(), "BLOCK stop");
+    assert_eq!(teammate.policy("subagents.exempt = ['Plan']").summary(), "PASS");
+}
+
+#[test]
 fn the_parent_and_the_user_each_hear_of_a_stop_once() {
     let mut session = Session::default();
     session.hear(on_fable("Plan"));

@@ -80,9 +80,17 @@ fn patterns_cover_what_they_say() {
 
 #[test]
 fn patterns_that_can_only_be_slips_are_refused() {
-    for pattern in
-        ["", "opsu", "claude-sonet-5", "fabel>=5", "opus>=", "opus>=five", "opus=>5", "opus, haiku"]
-    {
+    for pattern in [
+        "",
+        "opsu",
+        "claude-sonet-5",
+        "fabel>=5",
+        "opus>=",
+        "opus>=five",
+        "opus=>5",
+        "opus, haiku",
+        "opus47",
+    ] {
         assert!(pattern.parse::<Pattern>().is_err(), "{pattern}");
     }
 }

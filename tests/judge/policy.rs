@@ -64,7 +64,11 @@ fn a_bad_entry_drops_only_itself() {
 
 #[test]
 fn files_as_people_save_them_read_alike() {
-    for text in ["\u{feff}banned = ['opus-4-7']\r\n", "\n\nBanned = 'OPUS-4.7' # why\n\n"] {
+    for text in [
+        "\u{feff}banned = ['opus-4-7']\r\n",
+        "banned\u{a0}=\u{a0}['opus-4-7']",
+        "\n\nBanned = 'OPUS-4.7' # why\n\n",
+    ] {
         assert_eq!(read().on(OLD_OPUS).policy(text).verdict(), Verdict::Block, "{text}");
         assert_eq!(event("SessionStart").policy(text).verdict(), Verdict::Pass, "{text}");
     }

@@ -63,6 +63,10 @@ fn an_entry_that_no_longer_guards_is_an_unhooking() {
         wiring(json!({"matcher": "Read", "hooks": [entry()]})),
         json!({"hooks": {"PreToolUse": [{"hooks": [entry()]}]}}),
         and(sound(), "env", json!({"CLAUDE_CONFIG_DIR": "/tmp"})),
+        and(sound(), "cleanupPeriodDays", "30"),
+        and(sound(), "model", Value::Null),
+        and(sound(), "permissions", json!({"allow": "Bash"})),
+        wiring(json!({"hooks": [entry(), {"command": "x"}]})),
     ];
     for settings in harmful {
         assert_eq!(change().file(USER, &settings).verdict(), Block, "{settings}");
@@ -70,6 +74,7 @@ fn an_entry_that_no_longer_guards_is_an_unhooking() {
     assert_eq!(change().file(USER, format!("{},", sound())).verdict(), Block);
     for settings in [
         with("timeout", json!(5)),
+        and(and(sound(), "cleanupPeriodDays", 30), "permissions", json!({"allow": []})),
         wiring(json!({"matcher": "*", "hooks": [entry()]})),
         and(sound(), "env", json!({"HOME": "/home/u"})),
     ] {

@@ -99,10 +99,13 @@ impl Bench {
         );
         self.write(".claude/modelgate.toml", "banned = ['opus-4-7']");
         self.write("repo/.git/HEAD", "");
-        println!("\n| Folder | audit | ccusage | Ratio | audit's memory |\n|---|--:|--:|--:|--:|");
+        println!(
+            "\n| Folder | audit | ccusage | Ratio | `cat` | audit's memory |\n|---|--:|--:|--:|--:|--:|"
+        );
         let folders = [
             ("4 files, 1 GB", 4, 250_000_000, 8_000),
             ("5,000 sessions, 100 MB", 5_000, 15_000, 8_000),
+            ("5,000 sessions, 400 MB", 5_000, 75_000, 8_000),
             ("5,000 sessions, 1 GB", 5_000, 200_000, 8_000),
             ("5,000 sessions, 2 GB", 5_000, 400_000, 8_000),
             ("5,000 sessions, 2 GB, short tool results", 5_000, 400_000, 500),
@@ -118,6 +121,12 @@ impl Bench {
                 );
             }
             assert!(Command::new("sync").status().unwrap().success());
+            let floor = self.runner(
+                "cat",
+                Path::new("sh"),
+                &["-c", "cat ../.claude/projects/*/* >/dev/null"],
+                "",
+            );
             let theirs = self.runner(
                 "ccusage",
                 &ccusage,
@@ -125,15 +134,20 @@ impl Bench {
                 "claude-sonnet-5",
             );
             let timings = race(
-                &mut [Runner { every: 1, ..self.cli("audit --json", "claude-sonnet-5") }, theirs],
+                &mut [
+                    Runner { every: 1, ..self.cli("audit --json", "claude-sonnet-5") },
+                    theirs,
+                    floor,
+                ],
                 5,
             );
             let (ours, theirs) = (&timings[0], &timings[1]);
             println!(
-                "| {name} | {:.0} ms | {:.0} ms | {:.1}× | {:.0} MB |",
+                "| {name} | {:.0} ms | {:.0} ms | {:.1}× | {:.0} ms | {:.0} MB |",
                 ours.median_ms,
                 theirs.median_ms,
                 theirs.median_ms / ours.median_ms,
+                timings[2].median_ms,
                 ours.peak_mb
             );
             fs::remove_dir_all(projects).unwrap();

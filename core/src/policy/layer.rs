@@ -131,6 +131,11 @@ impl Layer {
         (self.best_match(self.allowed(role)?, id) == Match::No).then_some(Ban::NotAllowed(role))
     }
 
+    /// The same for a model that is only asked for. An id that names none is left to the running check.
+    pub fn target_ban(&self, id: &ModelId, role: Role) -> Option<Ban> {
+        self.ban(id, role).filter(|_| self.recognises(id))
+    }
+
     /// Whether `id` may run in this role, whichever version it turns out to be.
     pub(crate) fn surely_allows(&self, id: &ModelId, role: Role) -> bool {
         self.best_match(&self.banned, id) == Match::No

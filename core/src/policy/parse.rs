@@ -25,6 +25,8 @@ const MOST_FAULTS: usize = 50;
 impl Layer {
     /// Reads one policy file. What cannot be read goes into `faults`.
     pub fn parse(scope: Scope, path: PathBuf, text: &str) -> Self {
+        // Text that is pasted from a page often has no-break spaces.
+        let text = &text.replace('\u{a0}', " ");
         let Document { settings, errors } = Document::parse(text);
         let mut reader = Reader { layer: Self::empty(scope, Some(path.clone())), faults: errors };
         for setting in &settings {

@@ -143,6 +143,16 @@ impl FromStr for Pattern {
             }
             None => Name::in_id(&key).or(plain),
         };
+        if let Some(Name { family, major: Some(major @ 30..), minor: None }) =
+            name.as_ref().filter(|name| name.is_known())
+        {
+            return Err(format!(
+                "\"{}\" is version {major}; did you mean \"{family}-{}-{}\"?",
+                shown(text),
+                major / 10,
+                major % 10
+            ));
+        }
         let orders = operator.map_or(&[Equal][..], |(_, orders)| orders);
         Ok(Self { key, name, orders })
     }

@@ -4,7 +4,7 @@ use crate::code::Code;
 use crate::facts::Facts;
 use crate::model::ModelId;
 use crate::policy::{AGENT_MODELS, Layer, Role};
-use crate::resolve::{Control, FORCE_VARIABLE};
+use crate::resolve::{Control, FORCE_VARIABLE, SUBAGENT_VARIABLE};
 use crate::shell::launched_model;
 use crate::spawn::{Pin, Route, Spawn};
 
@@ -27,7 +27,7 @@ pub(super) fn for_spawn(facts: &Facts, spawn: &Spawn, control: Control) -> Strin
             "Do the work in an Agent call with model {models}, or set that as `model:` in the skill's file."
         ),
         (Route::Workflow { lines, .. }, _) if lines.is_empty() => {
-            format!("To be sure, set CLAUDE_CODE_SUBAGENT_MODEL to {models}.")
+            format!("To be sure, set {SUBAGENT_VARIABLE} to {models}.")
         }
         (Route::Workflow { .. }, _) => {
             format!("Give each such agent() a second argument with model {models}.")

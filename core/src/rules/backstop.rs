@@ -29,7 +29,7 @@ pub(super) fn running(case: Case) -> Option<Finding> {
     // A skill whose name has not reached the transcript yet may turn out to be exempt.
     let exempts_a_skill = || facts.catalog.skills().iter().any(|skill| layer.exempts(&skill.name));
     let may_be_exempt =
-        agent.origin == Origin::Skill && facts.witnesses.reply.is_none() && exempts_a_skill();
+        agent.is_unnamed_skill() && facts.witnesses.reply.is_none() && exempts_a_skill();
     let stops = witness.evidence != Evidence::LastLine && !may_be_exempt;
     let fix = match (stops, agent.origin) {
         (false, _) => "That is not confirmed yet, so retry the call once.".to_owned(),

@@ -28,7 +28,7 @@ pub(super) fn running(case: Case) -> Option<Finding> {
 }
 
 pub(super) fn switch(case: Case, model: &ModelId) -> Option<Finding> {
-    let ban = case.layer.ban(model, Role::Session).filter(|_| case.layer.recognises(model))?;
+    let ban = case.layer.target_ban(model, Role::Session)?;
     Some(
         case.finding(
             Code::BannedTarget,
@@ -38,7 +38,7 @@ pub(super) fn switch(case: Case, model: &ModelId) -> Option<Finding> {
 }
 
 pub(super) fn switched(case: Case, model: &ModelId) -> Option<Finding> {
-    let ban = case.layer.ban(model, Role::Session).filter(|_| case.layer.recognises(model))?;
+    let ban = case.layer.target_ban(model, Role::Session)?;
     Some(warning(
         case,
         "the session has switched to",

@@ -47,7 +47,7 @@ fn target(
     lead: &str,
 ) -> impl Iterator<Item = Finding> + use<> {
     let fix = || advice::for_launch(case.facts);
-    let ban = case.layer.ban(model, Role::Session).filter(|_| case.layer.recognises(model));
+    let ban = case.layer.target_ban(model, Role::Session);
     let banned = ban.map(|ban| {
         case.finding(Code::BannedTarget, format!("{lead} {model}, which {ban}. {}", fix()))
     });

@@ -27,9 +27,7 @@ pub(super) fn spawns(case: Case, spawns: &[Spawn]) -> Vec<Finding> {
 fn objections(case: Case, spawn: &Spawn, resolution: &Resolution) -> Vec<(Code, String)> {
     let layer = case.layer;
     let model = resolution.model.as_ref();
-    let ban = model
-        .filter(|model| layer.recognises(model))
-        .and_then(|model| layer.ban(model, Role::Subagent));
+    let ban = model.and_then(|model| layer.target_ban(model, Role::Subagent));
     let mut found =
         Vec::from_iter(ban.map(|ban| (Code::BannedTarget, format!("That model {ban}"))));
     if is_exempt(case, spawn) {

@@ -48,7 +48,7 @@ pub(super) fn to_parent(case: Case, spawned: Option<&Spawned>) -> Vec<Finding> {
     {
         // A background agent has made no call yet, but the client has said what it runs on.
         let (layer, now) = (case.layer, case.facts.now);
-        let is_banned = layer.recognises(model) && layer.ban(model, Role::Subagent).is_some();
+        let is_banned = layer.target_ban(model, Role::Subagent).is_some();
         let is_spared = layer.exempts(spawned.agent_type.as_deref().unwrap_or(DEFAULT_TYPE))
             || layer.disarms_backstop(Origin::Agent, now).is_some();
         let rules = [

@@ -12,7 +12,8 @@ use crate::settings::Settings;
 use words::{Command, UNKNOWN, Variables, each_command};
 use wrappers::Inner;
 
-const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
+/// The variable that names a session's model.
+pub const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
 /// How many `sh -c` may nest.
 const DEEPEST_SCRIPT: usize = 16;
 /// The parser frees and balances its tree by recursion in places.
@@ -60,12 +61,13 @@ pub(crate) fn launches(script: &str, host: &dyn Host) -> Result<Vec<Launch>, Lim
 
 /// Whether a word may end in `claude` once its quotes are gone. `.claude/` and `CLAUDE.md` do not.
 fn may_name_launcher(script: &str) -> bool {
-    let unquoted = script.replace("\\\n", "").replace(['"', '\'', '\\'], "").to_ascii_lowercase();
-    let continues_word = |rest: &str| {
-        rest.starts_with(|c: char| c.is_alphanumeric() || "/_".contains(c))
-            || rest.starts_with(".md")
-    };
-    unquoted.split("claude").skip(1).any(|rest| !continues_word(rest))
+    let mut unquoted = script.replace("\\\n", "").into_bytes();
+    unquoted.retain(|byte| !b"\"'\\".contains(byte));
+    unquoted.make_ascii_lowercase();
+    let continues_word = |rest: &[u8]| matches!(rest, [b'a'..=b'z' | b'0'..=b'9' | b'/' | b'_', ..] | [b'.', b'm', b'd', ..]);
+    let mut ends =
+        memchr::memmem::find_iter(&unquoted, "claude").map(|start| start + "claude".len());
+    ends.any(|end| !continues_word(unquoted.get(end..).unwrap_or_default()))
 }
 
 /// Gathers the commands that start Claude, each without its wrappers and its program name.

@@ -45,13 +45,17 @@ fn for_layer(layer: &Layer) -> Vec<Situation> {
     let exempt = layer.exempt.iter().map(|name| {
         forked_skill(format!("Fable runs {} with no pin", shown(name)), FABLE, name, "")
     });
-    let amnesty = layer.enforce_after.and_then(|end| {
-        let just_before = Timestamp::from_second(end.as_second() - 1).ok()?;
-        Some(
-            read(format!("A subagent on Fable calls a tool at {just_before}"), FABLE)
-                .subagent("Plan")
-                .at(just_before),
-        )
+    let just_before =
+        layer.enforce_after.and_then(|end| Timestamp::from_second(end.as_second() - 1).ok());
+    let amnesty = just_before.into_iter().flat_map(|time| {
+        let dated = super::rows().into_iter().filter(|row| row.now == Timestamp::MIN);
+        dated.map(move |row| {
+            Situation {
+                name: row.name.replace("before enforce_after", &format!("at {time}")),
+                ..row
+            }
+            .at(time)
+        })
     });
     models
         .iter()

@@ -12,6 +12,7 @@ use modelgate_core::limit::PAYLOAD_BYTES;
 use modelgate_core::log::Cause;
 use modelgate_core::payload::Payload;
 use modelgate_core::places::Places;
+use modelgate_core::settings::Settings;
 use modelgate_core::text::{decode, shown};
 use modelgate_core::{Decision, Policy, decide};
 use std::io::{self, Read};
@@ -80,6 +81,7 @@ impl Explain {
         };
         payload.cwd = payload.cwd.or_else(|| std::env::current_dir().ok());
         let catalog = Catalog::new(&machine, Places::of(&machine, &payload));
+        machine.set_vars(Settings::load(&machine, catalog.places()).variables());
         let policy = chosen.unwrap_or_else(|| Policy::load(&machine, catalog.places()));
         session::faults(&policy).for_each(|fault| screen::complain("warning", fault));
         let facts = Facts::gather(&payload, &policy, &catalog);

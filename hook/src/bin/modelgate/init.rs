@@ -78,13 +78,15 @@ impl Init {
             .iter()
             .for_each(|line| say!("  - {line}"));
         let settings = Settings::load(&machine, &session::places(&machine));
-        let off = settings.switched_off_by(&machine);
-        if let Some((key, file)) = off {
-            screen::complain(
-                "warning",
-                format_args!("{key} in {} keeps the hook from running", file.path.display()),
-            );
-        }
+        let off = settings
+            .switched_off_by(&machine)
+            .map(|(key, file)| format!("{key} is set in {}", file.path.display()));
+        let off = off.or_else(|| {
+            Some(format!("the client ignores {}: {}", file.path.display(), file.defect()?))
+        });
+        off.iter().for_each(|why| {
+            screen::complain("warning", format_args!("the hook will not run yet, because {why}"))
+        });
         Ok(Status::found_if(off.is_some()))
     }
 }

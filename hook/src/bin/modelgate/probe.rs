@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use modelgate_core::Code;
-use modelgate_core::places::{CONFIG_VARIABLE, POLICY_FILE};
+use modelgate_core::places::{CONFIG_VARIABLE, POLICY_FILE, PROJECT_VARIABLE};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -20,7 +20,7 @@ pub fn blocks_a_sample_call(hook: &Path) -> Result<()> {
     fs::write(folder.path().join(POLICY_FILE), POLICY)?;
     fs::write(&call, CALL)?;
     let mut command = Command::new(hook);
-    command.env(CONFIG_VARIABLE, folder.path()).env_remove("CLAUDE_PROJECT_DIR");
+    command.env(CONFIG_VARIABLE, folder.path()).env_remove(PROJECT_VARIABLE);
     command.stdin(File::open(call)?).stdout(File::create(&answer)?).stderr(Stdio::null());
     let mut child = command.spawn().context("it does not start")?;
     let Some(status) = child.wait_timeout(PATIENCE)? else {

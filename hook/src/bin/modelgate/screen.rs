@@ -25,7 +25,11 @@ macro_rules! say {
 }
 
 pub fn line(text: String) {
-    if let Err(error) = anstream::stdout().write_all((text + "\n").as_bytes())
+    write(anstream::stdout(), text);
+}
+
+fn write(mut output: impl Write, text: String) {
+    if let Err(error) = output.write_all((text + "\n").as_bytes())
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         WRITE_ERROR.get_or_init(|| error);
@@ -44,7 +48,7 @@ pub fn complain(kind: &str, message: impl Display) {
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    line(serde_json::to_string_pretty(value)?);
+    write(io::stdout(), serde_json::to_string_pretty(value)?);
     Ok(())
 }
 

@@ -2,26 +2,22 @@
 
 use crate::session;
 use anyhow::{Context, Result};
-use jiff::Timestamp;
-use std::collections::HashSet;
+
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use walkdir::WalkDir;
+
+use walkdir::{DirEntry, WalkDir};
 
 pub struct Transcript {
     pub path: PathBuf,
-    pub bytes: u64,
-    born: Option<SystemTime>,
 }
 
 #[derive(Default)]
 pub struct Files {
-    /// Oldest first, so that a response belongs to the session that had it before any copy did.
     pub transcripts: Vec<Transcript>,
     pub unreadable: Vec<String>,
 }
 
-pub fn find(paths: &[PathBuf], since: Option<Timestamp>) -> Result<Files> {
+pub fn find(paths: &[PathBuf]) -> Result<Files> {
     let mut roots = Vec::new();
     for path in paths {
         let path =
@@ -38,42 +34,25 @@ pub fn find(paths: &[PathBuf], since: Option<Timestamp>) -> Result<Files> {
             Some(session::user_folder()?.join("projects")).filter(|projects| projects.exists()),
         );
     }
-    let (mut files, mut seen) = (Files::default(), HashSet::new());
+    let mut files = Files::default();
     for entry in roots.iter().flat_map(|root| WalkDir::new(root).follow_links(true)) {
-        let wanted = |entry: &walkdir::DirEntry| {
-            !entry.file_type().is_dir()
-                && (entry.depth() == 0
-                    || entry
-                        .path()
-                        .extension()
-                        .is_some_and(|end| end.eq_ignore_ascii_case("jsonl")))
-        };
-        match entry.and_then(|entry| {
-            wanted(&entry).then(|| Ok((entry.metadata()?, entry.into_path()))).transpose()
-        }) {
-            Ok(Some((found, path))) => {
-                let is_too_old =
-                    since.zip(found.modified().ok()).is_some_and(|(since, written)| {
-                        written
-                            .duration_since(SystemTime::UNIX_EPOCH)
-                            .is_ok_and(|age| i128::from(age.as_secs()) < since.as_second().into())
-                    });
-                if !is_too_old && (roots.len() == 1 || seen.insert(path.clone())) {
-                    files.transcripts.push(Transcript {
-                        path,
-                        bytes: found.len(),
-                        born: found.created().or(found.modified()).ok(),
-                    });
-                }
+        match entry {
+            Ok(entry) if is_transcript(&entry) => {
+                files.transcripts.push(Transcript { path: entry.into_path() })
             }
-            Ok(None) => {}
+            Ok(_) => {}
             Err(error) => files.unreadable.push(error.to_string()),
         }
     }
-    files
-        .transcripts
-        .sort_by(|a, b| (a.born, a.path.as_os_str()).cmp(&(b.born, b.path.as_os_str())));
+    files.transcripts.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    files.transcripts.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
     Ok(files)
+}
+
+/// A file that the user names is one, whatever it is called.
+fn is_transcript(entry: &DirEntry) -> bool {
+    let is_jsonl = || entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("jsonl"));
+    !entry.file_type().is_dir() && (entry.depth() == 0 || is_jsonl())
 }
 
 impl Transcript {

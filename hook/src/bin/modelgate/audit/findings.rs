@@ -1,8 +1,9 @@
 //! What in the ledger deserves a look.
 
 use super::ledger::{Ledger, Millis, ModelKey, NO_MODEL, Response, Thread, Totals, timestamp};
-use super::replay::{Sites, todays_machine};
+use super::replay::Sites;
 use jiff::Timestamp;
+use modelgate::Machine;
 use modelgate_core::model::ModelId;
 use modelgate_core::policy::{Ban, Layer, Role};
 use modelgate_core::text::shown;
@@ -79,7 +80,7 @@ impl Kind {
 }
 
 pub fn all(ledger: &Ledger, chosen: Option<&Policy>) -> Vec<Finding> {
-    let machine = todays_machine();
+    let machine = Machine::for_replay();
     let mut sites = Sites::new(&machine, chosen);
     let mut fallbacks = HashMap::<_, Vec<_>>::new();
     ledger
@@ -89,8 +90,23 @@ pub fn all(ledger: &Ledger, chosen: Option<&Policy>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (key, thread, responses) in ledger.by_thread() {
         let site = sites.of(thread);
-        let review = Review { ledger, thread, responses, policy: &site.policy };
-        findings.extend(review.of_models());
+        machine.restart_clock();
+        let definition =
+            thread.agent_type.as_ref().filter(|_| thread.pin.is_none() && thread.skill.is_none());
+        let defined_pin = definition
+            .and_then(|name| site.catalog.agent(name)?.header.model.as_deref().map(ModelId::new));
+        let review = Review {
+            ledger,
+            thread,
+            responses,
+            policy: &site.policy,
+            pin: thread.pin.as_ref().or(defined_pin.as_ref()),
+        };
+        let assumes = |finding: Finding| Finding {
+            assumes_todays_files: finding.kind == Kind::PinMissed && defined_pin.is_some(),
+            ..finding
+        };
+        findings.extend(review.of_models().map(assumes));
         findings.extend(review.of_changes(fallbacks.get(&key).map_or(&[], Vec::as_slice)));
     }
     findings.extend(refusals(ledger));
@@ -145,6 +161,8 @@ struct Review<'a> {
     thread: &'a Thread,
     responses: &'a [Response],
     policy: &'a Policy,
+    /// The call's, or else the definition's.
+    pin: Option<&'a ModelId>,
 }
 
 /// Like findings of one thread become one, with the first time and the sum of their responses.
@@ -239,9 +257,7 @@ impl Review<'_> {
             ),
             (
                 Kind::PinMissed,
-                thread
-                    .pin
-                    .as_ref()
+                self.pin
                     .filter(differs)
                     .map(|pin| format!("{who} was pinned to {pin} and ran on {answered}")),
             ),

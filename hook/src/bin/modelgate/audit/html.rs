@@ -134,6 +134,6 @@ fn findings(report: &Report) -> Markup {
             } }
             @if group.len() > ROWS_PER_CODE { p.faint { "And " (group.len() - ROWS_PER_CODE) " more; --json lists them all." } }
         }
-        @if report.findings.iter().any(|finding| finding.replayed) { p.faint { (ASSUMPTIONS) } }
+        @if report.findings.iter().any(|finding| finding.replayed || finding.assumes_todays_files) { p.faint { (ASSUMPTIONS) } }
     }
 }

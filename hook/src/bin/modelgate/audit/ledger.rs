@@ -9,6 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::AddAssign;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 /// An index into [`Ledger::models`].
 pub type ModelKey = u32;
@@ -19,14 +20,29 @@ pub type Millis = i64;
 pub const NO_TIME: Millis = Millis::MIN;
 pub const NO_MODEL: ModelKey = ModelKey::MAX;
 
+/// A line: its file's number above its offset.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place(u64);
+
+impl Place {
+    const OFFSET_BITS: u32 = 40;
+
+    pub fn new(file: usize, offset: u64) -> Self {
+        Self((file as u64) << Self::OFFSET_BITS | offset)
+    }
+
+    fn file(self) -> usize {
+        (self.0 >> Self::OFFSET_BITS) as usize
+    }
+}
+
 /// One API response. There can be millions, so it is small.
 #[derive(Clone, Copy)]
 pub struct Response {
     /// A hash of `message.id`.
     pub id: u64,
     pub time: Millis,
-    /// The file's rank above the line's offset, so that it orders all lines.
-    pub place: u64,
+    pub place: Place,
     pub thread: ThreadKey,
     pub model: ModelKey,
     pub requested: ModelKey,
@@ -96,7 +112,8 @@ pub struct Ledger {
     pub call_of_agent: HashMap<String, String>,
     pub fallbacks: Vec<Fallback>,
     pub refusals: Vec<Refusal>,
-    pub files: usize,
+    /// When each file was made.
+    pub born: Vec<Option<SystemTime>>,
     pub damaged_lines: usize,
     pub unreadable: Vec<String>,
     model_keys: HashMap<String, ModelKey>,
@@ -104,6 +121,10 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    pub fn new(files: usize, unreadable: Vec<String>) -> Self {
+        Self { born: vec![None; files], unreadable, ..Self::default() }
+    }
+
     pub fn model_key(&mut self, spelling: &str) -> ModelKey {
         *self.model_keys.entry(spelling.to_owned()).or_insert_with(|| {
             self.models.push(ModelId::new(spelling));
@@ -145,7 +166,9 @@ impl Ledger {
                 } else {
                     kept.tokens
                 };
-            let rank = |response: &Response| (in_subagent(response.thread), response.place);
+            let rank = |response: &Response| {
+                (in_subagent(response.thread), self.born.get(response.place.file()), response.place)
+            };
             *kept = Response { tokens, ..if rank(copy) < rank(kept) { *copy } else { *kept } };
             true
         });

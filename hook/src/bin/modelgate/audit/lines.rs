@@ -1,23 +1,21 @@
 //! Streams the lines of one part of a file.
 
 use memchr::memchr;
-use modelgate::platform::open_regular;
+
 use modelgate_core::limit::TRANSCRIPT_BYTES;
-use std::fs::OpenOptions;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
 
 /// Small enough to stay in the processor's cache between the read and the scan.
 const BUFFER_BYTES: u64 = 128 << 10;
 
 /// Calls `visit` with the offset of each line that starts in `part`, and the line unless it is too long.
 pub fn each_line(
-    path: &Path,
+    mut file: &File,
     part: Range<u64>,
     mut visit: impl FnMut(u64, Option<&[u8]>),
 ) -> io::Result<()> {
-    let mut file = open_regular(OpenOptions::new().read(true), path)?;
     let mut offset = part.start.saturating_sub(1);
     if part.start > 0 {
         file.seek(SeekFrom::Start(offset))?;

@@ -14,7 +14,7 @@ mod text;
 mod timeline;
 
 use crate::{Status, atomic, moment, screen, session};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use jiff::Timestamp;
 use std::path::PathBuf;
@@ -56,10 +56,14 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self) -> Result<Status> {
+        let is_transcript = |path: &&PathBuf| path.extension().is_some_and(|end| end == "jsonl");
+        if let Some(path) = self.html.iter().find(is_transcript) {
+            bail!("--html would overwrite the transcript {}; name a page to write", path.display());
+        }
         let policy = session::policy_with_warnings(self.policy.as_deref())?;
         let policy = self.policy.is_some().then_some(&policy);
         let filter = scan::Filter::new(self.since, self.project.as_deref(), self.session.clone());
-        let mut ledger = scan::scan(files::find(&self.paths, self.since)?, &filter, policy);
+        let mut ledger = scan::scan(files::find(&self.paths)?, &filter, policy);
         if let Some(id) = &self.session {
             ledger.prefer_session(id);
             let sessions = ledger.sessions();
@@ -71,6 +75,15 @@ impl Audit {
                 sessions.len() == 1,
                 "{} sessions begin with {id}; give more of the id",
                 sessions.len()
+            );
+        }
+        if ledger.responses.is_empty() {
+            screen::complain(
+                "warning",
+                format_args!(
+                    "found no response in {}; check the path and the filters",
+                    screen::count(ledger.born.len(), "file")
+                ),
             );
         }
         let report =

@@ -8,9 +8,10 @@ use modelgate_core::facts::Facts;
 use modelgate_core::json::Json;
 use modelgate_core::model::ModelId;
 use modelgate_core::payload::{Call, Event, Payload};
-use modelgate_core::places::{POLICY_FILE, Places};
+use modelgate_core::places::{POLICY_FILE, PROJECT_VARIABLE, Places};
 use modelgate_core::request::{FILE_TOOLS, Request};
 use modelgate_core::seat::{SEAT_VARIABLE, Seat};
+use modelgate_core::settings::Settings;
 use modelgate_core::spawn::{Pin, Route};
 use modelgate_core::text::shown;
 use modelgate_core::transcript::{Line, Message, Reply};
@@ -18,27 +19,25 @@ use modelgate_core::witness::Witnesses;
 use modelgate_core::{Code, Host, Policy, Verdict, decide};
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 /// Each site holds its definitions, so their number bounds the memory.
 const MOST_SITES: usize = 64;
 
-/// This machine, minus the project that the audit happens to run in.
-pub fn todays_machine() -> Machine {
-    Machine::for_replay().with_vars(vec![("CLAUDE_PROJECT_DIR".to_owned(), String::new())])
-}
-
 /// The policy and the definitions that apply today in one folder.
 pub struct Site<'a> {
     pub policy: Cow<'a, Policy>,
-    catalog: Catalog<'a>,
+    pub catalog: Catalog<'a>,
+    /// Those under `env` in its settings.
+    variables: Rc<[(String, String)]>,
 }
 
 pub struct Sites<'a> {
     pub machine: &'a Machine,
     chosen: Option<&'a Policy>,
-    by_folder: HashMap<Option<PathBuf>, Rc<Site<'a>>>,
+    by_folder: HashMap<OsString, Rc<Site<'a>>>,
     /// Folders with no `.claude` of their own share a site.
     by_configuration: HashMap<Vec<PathBuf>, Rc<Site<'a>>>,
 }
@@ -57,36 +56,47 @@ impl<'a> Sites<'a> {
     }
 
     pub fn of(&mut self, thread: &Thread) -> Rc<Site<'a>> {
-        if let Some(site) = self.by_folder.get(&thread.cwd) {
+        let folder = thread.cwd.as_deref().map(Path::as_os_str).unwrap_or_default();
+        if let Some(site) = self.by_folder.get(folder) {
             return Rc::clone(site);
         }
         if self.by_configuration.len() >= MOST_SITES {
             *self = Self::new(self.machine, self.chosen);
         }
+        // The project that the audit happens to run in has no say.
+        self.machine.set_vars(vec![(PROJECT_VARIABLE.to_owned(), String::new())]);
         let mut places = Places::find(self.machine, thread.cwd.as_deref());
         places.projects.retain(|folder| folder.is_dir());
         let site = self.by_configuration.entry(places.projects.clone()).or_insert_with(|| {
             let policy = self
                 .chosen
                 .map_or_else(|| Cow::Owned(Policy::load(self.machine, &places)), Cow::Borrowed);
-            Rc::new(Site { policy, catalog: Catalog::new(self.machine, places) })
+            let variables = Settings::load(self.machine, &places).variables().into();
+            Rc::new(Site { policy, variables, catalog: Catalog::new(self.machine, places) })
         });
-        self.by_folder.insert(thread.cwd.clone(), Rc::clone(site));
+        self.by_folder.insert(folder.to_owned(), Rc::clone(site));
         Rc::clone(site)
     }
+}
 
+impl Site<'_> {
     /// Each row that would have stopped the call, with a summary and whether today's files decided it.
     /// The rows about the caller's own model are left to the findings on what ran.
-    pub fn replay<M: Message>(&mut self, recorded: &Recorded<M>) -> Vec<(Code, String, bool)> {
+    pub fn replay<M: Message>(
+        &self,
+        machine: &Machine,
+        recorded: &Recorded<M>,
+    ) -> Vec<(Code, String, bool)> {
         let Recorded { tool, input, line, thread, time } = *recorded;
         // Where a link led at the time is not known, so only a policy's own name counts.
         if FILE_TOOLS.contains(&tool) && !input.raw().contains(POLICY_FILE) {
             return Vec::new();
         }
-        let (site, cwd) = (self.of(thread), line.cwd.and_then(Json::text));
+        let cwd = line.cwd.and_then(Json::text);
         let call = Call { tool: tool.to_owned(), input: Some(input), ..Call::default() };
-        self.machine.restart_clock();
-        let request = Request::of(&call, cwd.as_deref().map(Path::new), &site.catalog);
+        machine.restart_clock();
+        machine.set_vars(Rc::clone(&self.variables));
+        let request = Request::of(&call, cwd.as_deref().map(Path::new), &self.catalog);
         if matches!(request, Request::Ordinary) {
             return Vec::new();
         }
@@ -95,20 +105,21 @@ impl<'a> Sites<'a> {
             id,
             agent_type: thread.agent_type.clone(),
             origin: Origin::Agent,
+            skill: None,
         });
         let assumes = reads_files(&request, input);
         let decision = decide(Facts {
             payload: &Payload { event: Event::PreToolUse(call), ..Payload::default() },
-            policy: &site.policy,
-            catalog: &site.catalog,
+            policy: &self.policy,
+            catalog: &self.catalog,
             caller: Caller {
-                seat: self.machine.var(SEAT_VARIABLE).and_then(|seat| Seat::new(&seat)),
+                seat: machine.var(SEAT_VARIABLE).and_then(|seat| Seat::new(&seat)),
                 subagent,
                 transcript: None,
             },
             witnesses: Witnesses { asked, reply, confirmed: true },
             request,
-            now: timestamp(time).unwrap_or_else(|| self.machine.now()),
+            now: timestamp(time).unwrap_or_else(|| machine.now()),
             history: Vec::new(),
         });
         let stopping = decision.findings.iter().filter(|finding| {
@@ -121,7 +132,7 @@ impl<'a> Sites<'a> {
                 .model
                 .as_ref()
                 .and_then(ModelId::model)
-                .map(|model| format!(" for {}", shown(&model.to_string()))),
+                .map(|model| format!(" for {}", shown(&model.family))),
             _ => None,
         };
         let summary = |verdict| {

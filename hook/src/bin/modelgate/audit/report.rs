@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 pub const ASSUMPTIONS: &str = "Replayed calls are judged with today's seat and variables. \
-* marks those that also assume today's agent definitions, skills or workflow files.";
+* marks findings that assume today's agent definitions, skills or workflow files.";
 
 #[derive(Serialize)]
 pub struct Report {
@@ -54,11 +54,12 @@ impl Report {
         models.sort_by_cached_key(|used| (Reverse(used.all.tokens()), used.model.clone()));
         let mut unreadable_files = ledger.unreadable.clone();
         unreadable_files.sort();
+        unreadable_files.dedup();
         Self {
             models,
             findings,
             sessions: ledger.sessions().len(),
-            files: ledger.files,
+            files: ledger.born.len(),
             damaged_lines: ledger.damaged_lines,
             unreadable_files,
             timeline: with_timeline.then(|| timeline::tree(ledger)),

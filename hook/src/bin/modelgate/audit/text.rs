@@ -6,7 +6,9 @@ use crate::moment;
 use crate::screen::{self, BOLD, DIM, GOOD, count, paint};
 use modelgate_core::text::{printable, shown};
 
-const BAR_WIDTH: f64 = 24.0;
+use std::io::IsTerminal;
+
+const BAR_WIDTH: f64 = 20.0;
 const SHOWN_PER_CODE: usize = 5;
 
 pub fn show(report: &Report) {
@@ -24,7 +26,14 @@ pub fn show(report: &Report) {
             paint(BOLD, first.code),
             paint(DIM, format!("{} ({})", first.kind.title(), group.len()))
         );
-        let rows = group.iter().take(most).map(|finding| finding.cells().to_vec());
+        let rows = group.iter().take(most).map(|finding| {
+            let [time, mut session, tokens, summary] = finding.cells();
+            // A terminal is narrow, and `--session` takes the start of an id.
+            if std::io::stdout().is_terminal() {
+                session = session.chars().take(8).collect();
+            }
+            vec![time, session, tokens, summary]
+        });
         screen::table(&["time", "session", ">tokens", ""], rows);
         if group.len() > most {
             say!("and {} more; --json lists them all", group.len() - most);
@@ -32,7 +41,8 @@ pub fn show(report: &Report) {
     }
     if report.findings.is_empty() {
         say!("\n{}", paint(GOOD, format!("No findings in {}.", count(report.files, "file"))));
-    } else if report.findings.iter().any(|finding| finding.replayed) {
+    } else if report.findings.iter().any(|finding| finding.replayed || finding.assumes_todays_files)
+    {
         say!("\n{}", paint(DIM, ASSUMPTIONS));
     }
     report.caveat().iter().for_each(|caveat| say!("\n{caveat}"));

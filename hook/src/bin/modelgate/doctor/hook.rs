@@ -11,10 +11,10 @@ use std::path::Path;
 
 pub fn settings_parse(patient: &Patient) -> Vec<Problem> {
     let broken = |file: &SettingsFile| {
-        let error = file.json().err()?;
+        let defect = file.defect()?;
         Some(problem(
-            format!("{} is not valid JSON: {error}", file.path.display()),
-            "correct it; until then the client ignores the whole file",
+            format!("the client ignores {}, because {defect}", file.path.display()),
+            "correct that in the file",
         ))
     };
     patient.settings.files().iter().filter_map(broken).collect()
@@ -22,9 +22,9 @@ pub fn settings_parse(patient: &Patient) -> Vec<Problem> {
 
 pub fn events_are_wired(patient: &Patient) -> Vec<Problem> {
     let mut unwired = BTreeMap::<_, Vec<_>>::new();
-    for (event, _) in
-        EVENTS.iter().filter(|(event, _)| !patient.settings.wires(patient.machine, event))
-    {
+    for (event, _) in EVENTS.iter().filter(|(event, _)| {
+        patient.settings.entries(patient.machine, event).iter().all(|entry| entry.flaw.is_some())
+    }) {
         let flawed = patient.settings.entries(patient.machine, event).first().map(|entry| {
             (
                 format!(

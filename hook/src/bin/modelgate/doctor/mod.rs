@@ -11,7 +11,7 @@ use clap::Args;
 use modelgate::Machine;
 use modelgate_core::Policy;
 use modelgate_core::catalog::Catalog;
-use modelgate_core::json::Json;
+
 use modelgate_core::settings::Settings;
 use modelgate_core::text::printable;
 use serde::Serialize;
@@ -46,8 +46,8 @@ fn problem(problem: impl Into<String>, fix: impl Into<String>) -> Problem {
 type Check = fn(&Patient) -> Vec<Problem>;
 
 /// Each check's name, what it finds when all is well, and the check.
-const CHECKS: [(&str, &str, Check); 11] = [
-    ("settings", "every settings file parses", hook::settings_parse),
+const CHECKS: [(&str, &str, Check); 12] = [
+    ("settings", "every settings file is well-formed", hook::settings_parse),
     ("wiring", "every event is wired", hook::events_are_wired),
     ("command", "the wired command blocks a sample call", hook::command_blocks),
     ("enabled", "hooks are enabled", hook::hooks_are_enabled),
@@ -58,6 +58,7 @@ const CHECKS: [(&str, &str, Check); 11] = [
         "project settings leave the seat and the config folder alone",
         policy::project_keeps_out,
     ),
+    ("defaults", "the default models are allowed", models::defaults),
     ("advisor", "the advisor is neither banned nor reserved", models::advisor),
     ("aliases", "every id in use names a model", models::ids_name_models),
     ("definitions", "no agent, skill or saved workflow would be blocked", models::definitions),
@@ -67,17 +68,10 @@ const CHECKS: [(&str, &str, Check); 11] = [
 impl Doctor {
     pub fn run(self) -> Result<Status> {
         session::user_folder()?;
-        let shell = Machine::for_replay();
-        let places = session::places(&shell);
-        let settings = Settings::load(&shell, &places);
-        // The hook also gets the variables under `env` in the settings.
-        let entries = settings
-            .files()
-            .iter()
-            .flat_map(|file| file.get(&["env"]).map(Json::entries).unwrap_or_default());
-        let machine = shell.with_vars(
-            entries.filter_map(|(name, value)| Some((name.into_owned(), value.name()?))).collect(),
-        );
+        let machine = Machine::for_replay();
+        let places = session::places(&machine);
+        let settings = Settings::load(&machine, &places);
+        machine.set_vars(settings.variables());
         let patient = Patient {
             machine: &machine,
             settings: &settings,

@@ -7,7 +7,8 @@ use modelgate_core::json::Json;
 use modelgate_core::model::{FAMILIES, ModelId};
 use modelgate_core::payload::{Call, Event, Payload};
 use modelgate_core::policy::Role;
-use modelgate_core::shell::{default_model, launched_model};
+use modelgate_core::resolve::SUBAGENT_VARIABLE;
+use modelgate_core::shell::{MODEL_VARIABLE, default_model, launched_model};
 use modelgate_core::spawn::Spawn;
 use modelgate_core::transcript::{Thread, last_reply};
 use modelgate_core::{Code, Host, Verdict, decide};
@@ -17,6 +18,29 @@ use std::path::{Path, PathBuf};
 
 /// How many of the newest projects, and of the newest sessions in each, are looked at.
 const RECENT: usize = 3;
+
+pub fn defaults(patient: &Patient) -> Vec<Problem> {
+    let var = |name: &str| patient.machine.var(name);
+    let session = default_model(patient.machine, patient.settings)
+        .map(|model| (model, Role::Session, "the default model", "choose another with /model"));
+    let subagent = var(SUBAGENT_VARIABLE).map(|name| {
+        (launched_model(&name, var), Role::Subagent, SUBAGENT_VARIABLE, "set it to another model")
+    });
+    let refused = |(model, role, what, fix): (ModelId, _, _, &str)| {
+        let ban = patient
+            .policy
+            .layers()
+            .iter()
+            .find_map(|layer| layer.target_ban(&model, role))
+            .map(|ban| ban.to_string());
+        let standing = ban.or_else(|| {
+            (role == Role::Subagent && patient.policy.reserves(&model))
+                .then(|| "is reserved".to_owned())
+        })?;
+        Some(problem(format!("{what} is {model}, which {standing}"), fix))
+    };
+    session.into_iter().chain(subagent).filter_map(refused).collect()
+}
 
 /// The advisor fires no hook, so this is the only place where it can be caught beforehand.
 pub fn advisor(patient: &Patient) -> Vec<Problem> {
@@ -40,10 +64,8 @@ pub fn advisor(patient: &Patient) -> Vec<Problem> {
 pub fn ids_name_models(patient: &Patient) -> Vec<Problem> {
     let remaps =
         FAMILIES.map(|family| format!("ANTHROPIC_DEFAULT_{}_MODEL", family.to_uppercase()));
-    let variables = ["ANTHROPIC_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL"]
-        .map(str::to_owned)
-        .into_iter()
-        .chain(remaps);
+    let variables =
+        [MODEL_VARIABLE, SUBAGENT_VARIABLE].map(str::to_owned).into_iter().chain(remaps);
     let variables = variables.filter_map(|name| Some((patient.machine.var(&name)?, name)));
     let settings = ["model", "advisorModel"].into_iter().filter_map(|key| {
         let (value, file) = patient.settings.get(&[key])?;

@@ -1,7 +1,7 @@
 //! The settings that an administrator deploys beside a managed policy.
 
 use crate::{Status, screen, wiring};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use modelgate::Machine;
 use modelgate_core::places::Scope;
 use modelgate_core::settings::SettingsFile;
@@ -11,6 +11,11 @@ use std::path::PathBuf;
 
 pub fn settings(policy: &Policy, hook: Option<PathBuf>) -> Result<Status> {
     let hook = hook.map_or_else(wiring::installed_hook, Ok)?;
+    let is_full_path = |path: &str| path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+    ensure!(
+        is_full_path(&hook.to_string_lossy()),
+        "--hook needs a full path, since the client runs it from each project's folder"
+    );
     let mut denied = BTreeSet::new();
     // A repository's bans are not the organisation's, and a ban that only warns is not a denial.
     let denying = policy.layers().iter().filter(|layer| {
@@ -39,5 +44,5 @@ pub fn settings(policy: &Policy, hook: Option<PathBuf>) -> Result<Status> {
     let file =
         SettingsFile { scope: Scope::Managed, path: "managed-settings.json".into(), text: start };
     say!("{}", wiring::wired(&file, &hook, &Machine::for_replay())?.trim_end());
-    Ok(Status::Fine)
+    Ok(Status::found_if(crate::session::faults(policy).next().is_some()))
 }

@@ -103,8 +103,8 @@ fn drift(tracked: Option<&Copy>, live: Option<&Copy>) -> Option<Drift> {
 }
 
 fn read(path: &Path) -> Result<Copy> {
-    let mut file = open_regular(OpenOptions::new().read(true), path)?;
-    let (found, mut bytes) = (file.metadata()?, Vec::new());
+    let (mut file, found) = open_regular(OpenOptions::new().read(true), path)?;
+    let mut bytes = Vec::new();
     ensure!(found.len() <= LARGEST_FILE, "it is larger than {} MiB", LARGEST_FILE >> 20);
     file.read_to_end(&mut bytes)?;
     Ok(Copy { bytes, permissions: found.permissions() })

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
 use compare::{Copy, Difference, Drift, differences, names};
 use serde_json::json;
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -120,8 +121,10 @@ impl Sync {
             let (source, replaced) = if self.install { (tracked, live) } else { (live, tracked) };
             Step { name, source: source.as_ref(), replaced: replaced.as_ref() }
         });
-        let (steps, kept): (Vec<_>, Vec<_>) =
-            steps.partition(|step| step.source.is_some() || self.prune);
+        let (steps, kept): (Vec<_>, Vec<_>) = steps.partition(|step| {
+            step.source.is_some() || (self.prune && !is_in_linked_folder(to, step.name))
+        });
+        ensure_distinct(&steps, to)?;
         if !self.dry_run {
             back_up(&steps, live, if self.install { "live" } else { "tracked" })?;
         }
@@ -140,14 +143,44 @@ impl Sync {
             }
             say!("{} {}", if self.dry_run { planned } else { done }, screen::path(&path));
         }
-        kept.iter().for_each(|step| {
-            say!("kept {} (--prune deletes it)", screen::path(&to.join(step.name)))
-        });
+        let hint = if self.prune { "it is in a linked folder" } else { "--prune deletes it" };
+        kept.iter().for_each(|step| say!("kept {} ({hint})", screen::path(&to.join(step.name))));
         if steps.is_empty() {
             say!("Nothing to copy.");
         }
         Ok(Status::Fine)
     }
+}
+
+/// Such a file belongs to whatever the link leads to.
+fn is_in_linked_folder(root: &Path, name: &Path) -> bool {
+    name.ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != "hooks")
+        .any(|folder| folder != "" && root.join(folder).is_symlink())
+}
+
+/// Two names for one file cannot take different contents.
+fn ensure_distinct(steps: &[Step], root: &Path) -> Result<()> {
+    let sources: HashMap<_, _> =
+        steps.iter().map(|step| (step.name, step.source.map(|copy| &copy.bytes))).collect();
+    let mut first_names = HashMap::<_, PathBuf>::new();
+    for name in names(root)? {
+        let first =
+            first_names.entry(root.join(&name).canonicalize()?).or_insert_with(|| name.clone());
+        if let (a @ Some(Some(_)), b) | (b, a @ Some(Some(_))) =
+            (sources.get(&**first), sources.get(&*name))
+        {
+            ensure!(
+                a == b,
+                "{} and {} in {} are one file, and would need different contents; remove the link",
+                first.display(),
+                name.display(),
+                root.display()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Saves every file that is about to go, before any does.

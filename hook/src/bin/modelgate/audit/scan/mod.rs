@@ -3,17 +3,25 @@
 mod message;
 mod part;
 
-use super::files::Files;
-use super::ledger::{Ledger, Millis, NO_TIME};
-use super::replay::{Sites, todays_machine};
+use super::files::{Files, Transcript};
+use super::ledger::{Ledger, Millis, ModelKey, NO_TIME, Place};
+use super::lines::each_line;
+use super::replay::Sites;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
+use modelgate::Machine;
+use modelgate::platform::open_regular;
 use modelgate_core::Policy;
+use part::Part;
+use std::collections::HashMap;
+use std::fs::OpenOptions;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+const MANY_FILES: usize = 256;
 /// A large file is cut into parts of this size, so that it does not leave cores idle.
 const PART_BYTES: u64 = 32 << 20;
 
@@ -50,27 +58,33 @@ impl Filter {
 }
 
 pub fn scan(files: Files, filter: &Filter, policy: Option<&Policy>) -> Ledger {
-    let mut parts = Vec::new();
-    for (rank, file) in files.transcripts.iter().enumerate() {
-        let starts = (0..file.bytes.max(1)).step_by(PART_BYTES as usize);
-        parts.extend(starts.map(|start| (rank, file, start..file.bytes.min(start + PART_BYTES))));
-    }
-    let progress = ProgressBar::new(files.transcripts.iter().map(|file| file.bytes).sum());
-    if let Ok(style) = ProgressStyle::with_template("reading {bar:40} {bytes} of {total_bytes}") {
+    // Many files keep every core busy as they are. A few are each shared among the cores.
+    let lanes = if files.transcripts.len() < MANY_FILES { rayon::current_num_threads() } else { 1 };
+    let progress = ProgressBar::new((files.transcripts.len() * lanes) as u64);
+    if let Ok(style) = ProgressStyle::with_template("reading {bar:40} {percent}%") {
         progress.set_style(style);
     }
-    let mut ledger = Ledger::default();
-    (ledger.files, ledger.unreadable) = (files.transcripts.len(), files.unreadable);
-    let (ledger, next, done) = (Mutex::new(ledger), AtomicUsize::new(0), AtomicU64::new(0));
+    let ledger = Mutex::new(Ledger::new(files.transcripts.len(), files.unreadable));
+    let (next, started) = (AtomicUsize::new(0), Instant::now());
     rayon::broadcast(|_| {
-        let machine = todays_machine();
-        let mut sites = Sites::new(&machine, policy);
-        while let Some((rank, file, bytes)) = parts.get(next.fetch_add(1, Ordering::Relaxed)) {
-            part::read(file, *rank, bytes.clone(), filter, &mut sites, &ledger);
-            let read = done.fetch_add(bytes.end - bytes.start, Ordering::Relaxed);
+        let machine = Machine::for_replay();
+        let mut reader = Reader {
+            filter,
+            sites: Sites::new(&machine, policy),
+            ledger: &ledger,
+            models: HashMap::new(),
+        };
+        loop {
+            let job = next.fetch_add(1, Ordering::Relaxed);
+            let Some(file) = files.transcripts.get(job / lanes) else { break };
+            if let Err(error) =
+                reader.read(file, job / lanes, Lane { index: job % lanes, of: lanes })
+            {
+                reader.ledger().unreadable.push(format!("{}: {error}", file.path.display()));
+            }
             // A short run shows no bar at all.
-            if progress.elapsed() > Duration::from_millis(300) {
-                progress.set_position(read);
+            if started.elapsed() > Duration::from_millis(300) {
+                progress.set_position(job as u64);
             }
         }
     });
@@ -78,4 +92,56 @@ pub fn scan(files: Files, filter: &Filter, policy: Option<&Policy>) -> Ledger {
     let mut ledger = ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
     ledger.settle();
     ledger
+}
+
+/// One core's share of a file: every `of`th part, from part `index` on.
+struct Lane {
+    index: usize,
+    of: usize,
+}
+
+/// What one core keeps from file to file.
+struct Reader<'a> {
+    filter: &'a Filter,
+    sites: Sites<'a>,
+    ledger: &'a Mutex<Ledger>,
+    /// Saves taking the ledger's lock for each line.
+    models: HashMap<String, ModelKey>,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, transcript: &Transcript, number: usize, lane: Lane) -> io::Result<()> {
+        let (file, found) = open_regular(OpenOptions::new().read(true), &transcript.path)?;
+        let millis = |time: io::Result<SystemTime>| {
+            Millis::try_from(time.ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis()).ok()
+        };
+        if millis(found.modified()).is_some_and(|written| written < self.filter.since) {
+            return Ok(());
+        }
+        if let Some(born) = self.ledger().born.get_mut(number) {
+            *born = found.created().or(found.modified()).ok();
+        }
+        let mut part = Part::new(transcript, self);
+        let starts = (0..found.len()).step_by(PART_BYTES as usize).skip(lane.index);
+        let read = starts.step_by(lane.of).try_for_each(|start| {
+            each_line(&file, start..found.len().min(start + PART_BYTES), |offset, line| {
+                part.take(line, Place::new(number, offset))
+            })
+        });
+        part.finish();
+        read
+    }
+
+    fn model(&mut self, spelling: &str) -> ModelKey {
+        if let Some(key) = self.models.get(spelling) {
+            return *key;
+        }
+        let key = self.ledger().model_key(spelling);
+        self.models.insert(spelling.to_owned(), key);
+        key
+    }
+
+    fn ledger(&self) -> MutexGuard<'a, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }

@@ -1,26 +1,24 @@
 //! From the lines of one part of a file to entries in the ledger.
 
-use super::Filter;
+use super::Reader;
 use super::message::{Block, Body};
 use crate::audit::files::Transcript;
 use crate::audit::ledger::{
-    AgentCall, Fallback, Ledger, Millis, ModelKey, NO_MODEL, NO_TIME, Refusal, Response, Thread,
-    ThreadKey, hash,
+    AgentCall, Fallback, Millis, NO_MODEL, NO_TIME, Place, Refusal, Response, Thread, ThreadKey,
+    hash,
 };
-use crate::audit::lines::each_line;
-use crate::audit::replay::{Recorded, Sites};
+use crate::audit::replay::{Recorded, Site};
 use memchr::memmem::Finder;
-use modelgate_core::host::read_text;
+use modelgate_core::agent_meta::AgentMeta;
 use modelgate_core::json::Json;
-use modelgate_core::limit::CONFIG_BYTES;
+
 use modelgate_core::model::ModelId;
 use modelgate_core::text::decode;
 use modelgate_core::transcript::{ASSISTANT_MARK, Line};
-use std::collections::HashMap;
 
-use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::rc::Rc;
+use std::sync::LazyLock;
 
 static ASSISTANT: LazyLock<Finder> = LazyLock::new(|| Finder::new(ASSISTANT_MARK));
 static FALLBACK: LazyLock<Finder> = LazyLock::new(|| Finder::new("_fallback\""));
@@ -28,56 +26,37 @@ static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"toolUseResult\
 /// A fallback notice is short, so longer lines are not searched for one.
 const LONGEST_NOTICE: usize = 8 << 10;
 
-pub fn read(
-    file: &Transcript,
-    rank: usize,
-    bytes: Range<u64>,
-    filter: &Filter,
-    sites: &mut Sites,
-    ledger: &Mutex<Ledger>,
-) {
-    let mut part = Part {
-        file,
-        filter,
-        sites,
-        ledger,
-        responses: Vec::new(),
-        models: HashMap::new(),
-        thread: None,
-        awaited: 0,
-        damaged: 0,
-    };
-    let is_first = bytes.start == 0;
-    let read = each_line(&file.path, bytes, |offset, line| {
-        if line.and_then(|line| part.line(line, (rank as u64) << 40 | offset)).is_none() {
-            part.damaged += 1;
-        }
-    });
-    let mut ledger = part.ledger();
-    ledger.responses.append(&mut part.responses);
-    ledger.damaged_lines += part.damaged;
-    ledger.unreadable.extend(
-        read.err().filter(|_| is_first).map(|error| format!("{}: {error}", file.path.display())),
-    );
-}
-
-struct Part<'a, 's> {
-    file: &'a Transcript,
-    filter: &'a Filter,
-    sites: &'a mut Sites<'s>,
-    ledger: &'a Mutex<Ledger>,
+pub struct Part<'p, 'a> {
+    file: &'p Transcript,
+    reader: &'p mut Reader<'a>,
     responses: Vec<Response>,
-    /// These two save taking the ledger's lock for each line. A thread's key is absent if it is filtered out.
-    models: HashMap<String, ModelKey>,
-    thread: Option<(Thread, Option<ThreadKey>)>,
+    /// The thread of the last line. Its key is absent if the filter leaves it out.
+    thread: Option<(Thread, Option<ThreadKey>, Rc<Site<'a>>)>,
     /// Agent calls whose results have not come yet.
     awaited: usize,
     damaged: usize,
 }
 
-impl<'a> Part<'a, '_> {
+impl<'p, 'a> Part<'p, 'a> {
+    pub(super) fn new(file: &'p Transcript, reader: &'p mut Reader<'a>) -> Self {
+        Self { file, reader, responses: Vec::new(), thread: None, awaited: 0, damaged: 0 }
+    }
+
+    /// Takes in a line, which is absent if it is too long.
+    pub fn take(&mut self, line: Option<&[u8]>, place: Place) {
+        if line.and_then(|line| self.line(line, place)).is_none() {
+            self.damaged += 1;
+        }
+    }
+
+    pub fn finish(mut self) {
+        let mut ledger = self.reader.ledger();
+        ledger.responses.append(&mut self.responses);
+        ledger.damaged_lines += self.damaged;
+    }
+
     /// `None` if the line is damaged. A line that cannot matter is only checked for its braces.
-    fn line(&mut self, bytes: &[u8], place: u64) -> Option<()> {
+    fn line(&mut self, bytes: &[u8], place: Place) -> Option<()> {
         let is_notice = || bytes.len() < LONGEST_NOTICE && FALLBACK.find(bytes).is_some();
         if ASSISTANT.find(bytes).is_none()
             && !is_notice()
@@ -93,7 +72,7 @@ impl<'a> Part<'a, '_> {
         };
         let time = line.timestamp.and_then(|time| time.text()?.parse::<jiff::Timestamp>().ok());
         let time = time.map_or(NO_TIME, |time| time.as_millisecond());
-        if time >= self.filter.since {
+        if time >= self.reader.filter.since {
             match line.answered() {
                 Some(model) => drop(self.reply(&line, &model, time, place)),
                 None => drop(self.notice(&line, Json::parse(&text).ok()?, time)),
@@ -102,19 +81,19 @@ impl<'a> Part<'a, '_> {
         Some(())
     }
 
-    fn reply(&mut self, line: &Line<Body>, model: &str, time: Millis, place: u64) -> Option<()> {
+    fn reply(&mut self, line: &Line<Body>, model: &str, time: Millis, place: Place) -> Option<()> {
         let (thread, body) = (self.thread(line)?, line.message.as_ref()?);
         let response = Response {
             id: body.id.filter(|id| id.raw().len() > 2).map_or(hash(place), |id| hash(id.raw())),
             time,
             place,
             thread,
-            model: self.model(model),
-            requested: line.requested().map_or(NO_MODEL, |model| self.model(&model)),
+            model: self.reader.model(model),
+            requested: line.requested().map_or(NO_MODEL, |model| self.reader.model(&model)),
             advisor: line
                 .advisor_model
                 .and_then(Json::text)
-                .map_or(NO_MODEL, |model| self.model(&model)),
+                .map_or(NO_MODEL, |model| self.reader.model(&model)),
             tokens: body.tokens(),
         };
         // A response's lines mostly follow each other, and the usage grows from one to the next.
@@ -146,7 +125,7 @@ impl<'a> Part<'a, '_> {
         if let ("Agent" | "Task", Some(id)) = (&*tool, block.id.and_then(Json::name)) {
             let [agent_type, pin] =
                 input.fields(["subagent_type", "model"]).map(|field| field.and_then(Json::name));
-            self.ledger().agent_calls.insert(
+            self.reader.ledger().agent_calls.insert(
                 id,
                 AgentCall {
                     caller: response.thread,
@@ -156,9 +135,11 @@ impl<'a> Part<'a, '_> {
             );
             self.awaited += 1;
         }
-        let (thread, _) = self.thread.as_ref()?;
+        let (thread, _, site) = self.thread.as_ref()?;
         let recorded = Recorded { tool: &tool, input, line, thread, time: response.time };
-        for (code, summary, assumes_todays_files) in self.sites.replay(&recorded) {
+        for (code, summary, assumes_todays_files) in
+            site.replay(self.reader.sites.machine, &recorded)
+        {
             let refusal = Refusal {
                 call,
                 response: response.id,
@@ -168,7 +149,7 @@ impl<'a> Part<'a, '_> {
                 summary,
                 assumes_todays_files,
             };
-            self.ledger().refusals.push(refusal);
+            self.reader.ledger().refusals.push(refusal);
         }
         Some(())
     }
@@ -186,11 +167,11 @@ impl<'a> Part<'a, '_> {
         if kind?.text()? == "system" && subtype?.text()?.ends_with("_fallback") {
             let (from, to) = (ModelId::new(&from?.text()?), ModelId::new(&to?.text()?));
             let thread = self.thread(line)?;
-            self.ledger().fallbacks.push(Fallback { thread, time, from, to });
+            self.reader.ledger().fallbacks.push(Fallback { thread, time, from, to });
             return Some(());
         }
         let call = message?.get("content")?.items().first()?.get("tool_use_id")?.name()?;
-        let mut ledger = self.ledger();
+        let mut ledger = self.reader.ledger();
         ledger.agent_calls.get(&call)?;
         self.awaited = self.awaited.saturating_sub(1);
         ledger.call_of_agent.insert(result?.get("agentId")?.name()?, call);
@@ -209,59 +190,38 @@ impl<'a> Part<'a, '_> {
         if !self
             .thread
             .as_ref()
-            .is_some_and(|(known, _)| known.session == session && known.agent.as_deref() == agent)
+            .is_some_and(|(known, ..)| known.session == session && known.agent.as_deref() == agent)
         {
             let cwd = line.cwd.and_then(Json::name).map(PathBuf::from);
-            let is_admitted = self.filter.admits(session, cwd.as_deref(), &self.file.path);
+            let is_admitted = self.reader.filter.admits(session, cwd.as_deref(), &self.file.path);
             let thread = Thread {
                 session: session.to_owned(),
                 agent: agent.map(str::to_owned),
                 cwd,
                 ..self.described(line)
             };
-            self.thread =
-                Some((thread.clone(), is_admitted.then(|| self.ledger().thread_key(thread))));
+            let key = is_admitted.then(|| self.reader.ledger().thread_key(thread.clone()));
+            let site = self.reader.sites.of(&thread);
+            self.thread = Some((thread, key, site));
         }
         self.thread.as_ref()?.1
     }
 
     /// What a subagent's path, meta file and first line say about it.
     fn described(&self, line: &Line<Body>) -> Thread {
-        let meta = self.file.agent().and_then(|_| {
-            read_text(self.sites.machine, &self.file.path.with_extension("meta.json"), CONFIG_BYTES)
-                .ok()
-        });
-        let fields = meta
-            .as_deref()
-            .and_then(|meta| Json::parse(meta).ok())
-            .map(|meta| meta.fields(["agentType", "toolUseId", "model", "modelNotNamed"]));
-        let [agent_type, call, model, unnamed] = fields.unwrap_or_default();
+        let meta = self
+            .file
+            .agent()
+            .and_then(|_| AgentMeta::read(self.reader.sites.machine, &self.file.path));
+        let AgentMeta { agent_type, teammate_type, is_skill, skill, call, pin } =
+            meta.unwrap_or_default();
         Thread {
-            agent_type: agent_type.and_then(Json::name),
-            call: call.and_then(Json::name),
-            pin: model
-                .filter(|_| !unnamed.is_some_and(Json::is_true))
-                .and_then(Json::name)
-                .as_deref()
-                .map(ModelId::new),
-            skill: line
-                .skill()
-                .filter(|_| meta.as_deref().is_some_and(modelgate_core::caller::describes_skill)),
+            agent_type: teammate_type.or(agent_type),
+            call,
+            pin,
+            skill: skill.or_else(|| line.skill().filter(|_| is_skill)),
             workflow: self.file.workflow().map(str::to_owned),
             ..Thread::default()
         }
-    }
-
-    fn model(&mut self, spelling: &str) -> ModelKey {
-        if let Some(key) = self.models.get(spelling) {
-            return *key;
-        }
-        let key = self.ledger().model_key(spelling);
-        self.models.insert(spelling.to_owned(), key);
-        key
-    }
-
-    fn ledger(&self) -> MutexGuard<'a, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

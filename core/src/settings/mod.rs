@@ -1,5 +1,7 @@
 //! The client's settings files, and whether they run the hook.
 
+mod schema;
+
 use crate::host::{Host, read_text};
 use crate::json::Json;
 use crate::limit::CONFIG_BYTES;
@@ -48,9 +50,15 @@ pub struct Entry<'a> {
 }
 
 impl SettingsFile {
-    /// The whole file. The client ignores one that does not parse.
+    /// The whole file.
     pub fn json(&self) -> serde_json::Result<Json<'_>> {
         Json::parse(if self.text.trim().is_empty() { "{}" } else { &self.text })
+    }
+
+    /// Why the client would ignore the whole file.
+    pub fn defect(&self) -> Option<String> {
+        self.json()
+            .map_or_else(|error| Some(format!("it is not valid JSON: {error}")), schema::breach)
     }
 
     /// The value at a path of keys.
@@ -118,7 +126,23 @@ impl Settings {
 
     /// The value that applies, and its file.
     pub fn get(&self, keys: &[&str]) -> Option<(Json<'_>, &SettingsFile)> {
-        self.files.iter().find_map(|file| Some((file.get(keys)?, file)))
+        self.files
+            .iter()
+            .find_map(|file| Some((file.get(keys).filter(|_| file.defect().is_none())?, file)))
+    }
+
+    /// The variables that the client adds to a hook's environment. The first of a name counts.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let entries = self
+            .files
+            .iter()
+            .filter(|file| file.defect().is_none())
+            .flat_map(|file| file.get(&["env"]).map(Json::entries).unwrap_or_default());
+        entries
+            .map(|(name, value)| {
+                (name.into_owned(), value.text().unwrap_or(value.raw().into()).into_owned())
+            })
+            .collect()
     }
 
     /// modelgate's entries for an event.
@@ -128,7 +152,9 @@ impl Settings {
 
     /// Whether a sound entry runs the hook at this event.
     pub fn wires(&self, host: &dyn Host, event: &str) -> bool {
-        self.entries(host, event).iter().any(|entry| entry.flaw.is_none())
+        self.entries(host, event)
+            .iter()
+            .any(|entry| entry.flaw.is_none() && entry.file.defect().is_none())
     }
 
     /// The key that keeps modelgate's entries from running, and its file.
