@@ -124,7 +124,15 @@ impl<'a> Catalog<'a> {
             };
             Some(Definition { name, path, header })
         };
-        self.markdown_under(&root.folder.join("agents"), 0).into_iter().filter_map(define).collect()
+        let mut files = self.markdown_under(&root.folder.join("agents"), 0);
+        if !root.prefix.is_empty() {
+            files.extend(
+                crate::plugins::extra_agents(self.host, &root.folder)
+                    .into_iter()
+                    .map(|path| (String::new(), path)),
+            );
+        }
+        files.into_iter().filter_map(define).collect()
     }
 
     fn skills_in(&self, root: &Root) -> Vec<Definition> {

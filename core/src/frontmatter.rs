@@ -29,13 +29,16 @@ impl Frontmatter {
         if lines.next().as_deref() != Some("---") {
             return Self::default();
         }
-        let mut entries: Vec<String> = Vec::new();
+        let (mut entries, mut margin) = (Vec::<String>::new(), None);
         for line in lines {
             match entries.last_mut() {
                 _ if line == "---" => return Self::of(&entries),
                 _ if line.is_empty() || line.trim_start().starts_with('#') => {}
-                Some(entry) if line.starts_with([' ', '\t']) => entry.extend(["\n", line.trim()]),
-                _ => entries.push(line),
+                Some(entry) if Some(indent(&line)) > margin => entry.extend(["\n", line.trim()]),
+                _ => {
+                    margin.get_or_insert(indent(&line));
+                    entries.push(line);
+                }
             }
         }
         Self::default()
@@ -56,6 +59,10 @@ impl Frontmatter {
             described: value("description").is_some(),
         }
     }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
 
 /// The first line of a value, without quotes, a comment or a block marker.

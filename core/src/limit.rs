@@ -8,6 +8,8 @@ pub const PAYLOAD_BYTES: usize = 64 << 20;
 pub const TRANSCRIPT_BYTES: u64 = 64 << 20;
 /// The client's own limit on a workflow script, in UTF-16 units.
 pub const SCRIPT_CHARS: usize = 524_288;
+/// How many launches, or spawns that differ, one call may ask for.
+pub const TARGETS: usize = 1024;
 /// The largest policy file, in bytes.
 pub const POLICY_BYTES: u64 = 256 << 10;
 /// The largest settings file or frontmatter, in bytes.

@@ -3,7 +3,7 @@
 use crate::host::{Host, read_text};
 use crate::json::Json;
 use crate::limit::CONFIG_BYTES;
-use crate::places::Places;
+use crate::places::{Places, lexical};
 use std::path::{Path, PathBuf};
 
 /// Each installed plugin's name and folder.
@@ -30,6 +30,15 @@ pub(crate) fn installed(host: &dyn Host, places: &Places) -> Vec<(String, PathBu
     plugins.entries().into_iter().filter_map(|(id, installs)| locate(&id, installs)).collect()
 }
 
+/// The agent files that a plugin's manifest names.
+pub(crate) fn extra_agents(host: &dyn Host, plugin: &Path) -> Vec<PathBuf> {
+    let manifest = read_text(host, &plugin.join(".claude-plugin/plugin.json"), CONFIG_BYTES)
+        .unwrap_or_default();
+    let agents = Json::parse(&manifest).ok().and_then(|manifest| manifest.get("agents"));
+    let named = agents.into_iter().flat_map(|agents| agents.items().into_iter().chain([agents]));
+    named.filter_map(|file| Some(lexical(&plugin.join(path(Some(file))?)))).collect()
+}
+
 /// An install for one project serves no other.
 fn serves(install: Json, places: &Places) -> bool {
     path(install.get("projectPath"))
@@ -46,7 +55,7 @@ fn source_folder(host: &dyn Host, marketplace: Json, plugin: &str) -> Option<Pat
     let entry = entries
         .into_iter()
         .find(|entry| entry.get("name").and_then(Json::name).as_deref() == Some(plugin))?;
-    Some(root.join(path(entry.get("source"))?).components().collect())
+    Some(lexical(&root.join(path(entry.get("source"))?)))
 }
 
 fn path(field: Option<Json>) -> Option<PathBuf> {

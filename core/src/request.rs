@@ -3,7 +3,7 @@
 use crate::catalog::Catalog;
 use crate::host::Host;
 use crate::json::Json;
-use crate::limit::Limit;
+use crate::limit::{Limit, TARGETS};
 use crate::payload::Call;
 use crate::places::{POLICY_FILE, lexical};
 use crate::resolve::resolve;
@@ -76,10 +76,11 @@ impl Request {
     /// Reads the definitions that the spawns need now, so that running out of time is a refusal.
     fn spawns(spawns: Vec<Spawn>, catalog: &Catalog) -> Result<Self, Limit> {
         let in_time = || !catalog.host().overdue();
-        let resolved = spawns.iter().all(|spawn| {
-            resolve(spawn, None, catalog);
-            in_time()
-        });
+        let resolved = spawns.len() <= TARGETS
+            && spawns.iter().all(|spawn| {
+                resolve(spawn, None, catalog);
+                in_time()
+            });
         if !(resolved && in_time()) {
             return Err(Limit::Effort);
         }
@@ -123,7 +124,7 @@ fn in_command(command: Option<Json>, host: &dyn Host) -> Result<Vec<Launch>, Lim
 /// The policy file that a file tool aims at.
 fn edited_policy(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<PathBuf> {
     let policy_at = |path: Json| {
-        Some(cwd.unwrap_or(Path::new("")).join(path.name()?))
+        Some(lexical(&cwd.unwrap_or(Path::new("")).join(path.name()?)))
             .filter(|target| is_policy(target, catalog))
     };
     // Most writes end here, without a second pass over their content.
@@ -139,11 +140,11 @@ fn is_policy(target: &Path, catalog: &Catalog) -> bool {
     let policies = catalog.places().policy_files();
     let is_named =
         |path: &Path, name| path.file_name().is_some_and(|has| has.eq_ignore_ascii_case(name));
-    let real = |path: &Path| host.real_path(path).unwrap_or_else(|| lexical(path));
+    let real = |path: &Path| host.real_path(path).unwrap_or_else(|| path.to_owned());
     let is_policy_folder = |folder: &Path| {
         let holds_policy =
             |(_, policy): &(_, PathBuf)| policy.parent().map(real) == Some(real(folder));
-        is_named(&lexical(folder), ".claude") || policies.iter().any(holds_policy)
+        is_named(folder, ".claude") || policies.iter().any(holds_policy)
     };
     let hit = is_named(target, POLICY_FILE) && target.parent().is_some_and(is_policy_folder);
     let is_linked = || {

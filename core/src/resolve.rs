@@ -80,12 +80,13 @@ pub fn resolve(spawn: &Spawn, caller: Option<&ModelId>, catalog: &Catalog) -> Re
         .var(FORCE_VARIABLE)
         .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
 
-    if built_in(agent_type) == Some(Wish::Fork) && catalog.agent(agent_type).is_none() {
+    if built_in(agent_type) == Some(Wish::Fork) && wish(agent_type, catalog).0 == Wish::Fork {
         steps.control = Control::Fork;
         return steps.note("a fork takes no pin").inherit();
     }
     let skill_inherits = matches!((&spawn.route, &spawn.pin), (Route::Skill(_), Pin::Named(name)) if is_inherit(name));
-    if forced && !skill_inherits {
+    // Such a skill beats the variable, but has no other way out when there is none.
+    if forced && (!skill_inherits || variable.is_none()) {
         steps.control = Control::Forced;
         let steps = steps.note(format!("{FORCE_VARIABLE} overrides pins"));
         return match (variable, wish(agent_type, catalog).0) {
@@ -125,8 +126,13 @@ pub(crate) fn remap(
     id: &ModelId,
     var: impl Fn(&str) -> Option<String>,
 ) -> Option<(ModelId, String)> {
-    let name = format!("ANTHROPIC_DEFAULT_{}_MODEL", id.alias()?.to_uppercase());
+    let name = remap_variable(id.alias()?);
     Some((ModelId::new(&var(&name)?), name))
+}
+
+/// The variable that says what a family's alias stands for.
+pub fn remap_variable(family: &str) -> String {
+    format!("ANTHROPIC_DEFAULT_{}_MODEL", family.to_uppercase())
 }
 
 pub(crate) fn is_built_in(agent_type: &str) -> bool {

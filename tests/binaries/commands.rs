@@ -128,6 +128,10 @@ fn output_to_a_pipe_has_no_colour_and_may_be_cut_off() {
             .stderr(Stdio::piped())
             .output()
             .unwrap();
-        assert_eq!((cut.status.code(), cut.stderr), (Some(whole.code), Vec::new()), "{arguments}");
+        assert_eq!(
+            (cut.status.code(), cut.stderr),
+            (Some(whole.code), whole.err.into_bytes()),
+            "{arguments}"
+        );
     }
 }

@@ -30,6 +30,14 @@ fn a_fix_names_only_models_that_every_layer_allows() {
             r#"Use /model to switch to "fable"."#,
         ),
         (read().on(OLD_OPUS).policy(BAN), r#"Use /model to switch to "sonnet" or "haiku"."#),
+        (read().on(OPUS).policy("session.allowed = ['opsu']"), r#"did you mean "opus"?"#),
+        (read().on(OLD_OPUS).policy("banned = ['opsu', 'opus']"), r#"to "sonnet" or "haiku"."#),
+        (
+            call("Agent", json!({"model": "fable"}))
+                .on(OPUS)
+                .var("ANTHROPIC_DEFAULT_OPUS_MODEL", FABLE),
+            r#"model "sonnet" or "haiku"."#,
+        ),
         (served_for(SONNET), "in place of claude-sonnet-5, so check your gateway or provider."),
         (served_for(OLD_OPUS), r#"to "sonnet" or "haiku"."#),
         (served_for("my-deployment"), r#"to "sonnet" or "haiku"."#),

@@ -69,6 +69,7 @@ fn definitions_are_found_as_the_client_finds_them() {
         (project(agent("y", ""), "r"), FABLE),
         (project(agent("", ""), "general-purpose"), "sonnet"),
         (project(agent("Plan", ""), "plan"), FABLE),
+        (project(agent("fork", "haiku"), "Fork"), FABLE),
         (
             agent("r", "").file("/repo/.claude/agents/r.md", "---\nname: r\nmodel: haiku\n---\n"),
             FABLE,
@@ -88,6 +89,16 @@ fn plugins_run_from_their_cache_or_their_directory_marketplace() {
         .file("/cache/agents/sub/b.md", agent_file("deep", "haiku"))
         .file("/m/src/agents/sub/b.md", agent_file("deep", "opus"));
     assert_eq!(gets(&installed), "haiku");
+    let declared = installed
+        .clone()
+        .with("tool_input", json!({"subagent_type": "p:extra"}))
+        .file("/cache/team/x.md", agent_file("extra", "sonnet"));
+    assert_eq!(
+        gets(
+            &declared.file("/cache/.claude-plugin/plugin.json", json!({"agents": ["./team/x.md"]}))
+        ),
+        "sonnet"
+    );
     let known = json!({"m": {"source": {"source": "directory"}, "installLocation": "/m"}});
     let manifest = json!({"plugins": [{"name": "p", "source": "./src"}]});
     assert_eq!(
@@ -160,6 +171,7 @@ fn an_alias_of_unknown_version_is_left_to_the_running_check() {
 fn headers_read_as_people_write_them() {
     let headers = [
         "model: Fable",
+        "  name: x\n  model: Fable",
         "model: 'Fable' # dear",
         "model: \"Fable\"",
         "model:   Fable  # dear",

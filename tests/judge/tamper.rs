@@ -31,6 +31,7 @@ fn only_a_live_policy_file_asks() {
         (".claude/x/../MODELGATE.toml", Ask),
         ("/elsewhere/.claude/modelgate.toml", Ask),
         ("/managed/modelgate.toml", Ask),
+        (".claude/modelgate.toml/x/..", Ask),
         ("/repo/docs/modelgate.toml", Pass),
         ("/home/u/.claude/other.toml", Pass),
     ];
@@ -95,6 +96,12 @@ fn the_files_are_judged_together() {
             .file(MANAGED, json!({"allowManagedHooksOnly": true}))
             .verdict(),
         Block
+    );
+    let seated =
+        |seat| change().file(USER, sound()).file(LOCAL, json!({"env": {"MODELGATE_SEAT": seat}}));
+    assert_eq!(
+        [seated("orc"), seated("orc").seat("orc"), seated("worker")].map(|case| case.verdict()),
+        [Block, Pass, Pass]
     );
     assert_eq!(change().with("source", "skills").verdict(), Pass);
 }

@@ -37,6 +37,12 @@ fn pins_are_followed() {
             "agent('x', { model: args.missing ? args.missing : 'haiku' })",
             "const { cheap, other = 'opus' } = args; agent('x', { model: cheap }); agent('x', { model: other })",
             "const o = {}; o.model = 'haiku'; agent('x', o)",
+            "agent('x', { model: typeof args?.missing === 'string' ? args.missing : 'haiku' })",
+            "agent('x', args.missing !== undefined ? { model: args.missing } : { model: 'haiku' })",
+            "agent('x', !args.cheap ? {} : { model: args.cheap })",
+            "agent('x', { model: known.includes(args.missing) ? args.missing : 'haiku' })",
+            "const A = args && typeof args === 'object' ? args : {}; agent('x', { model: A.cheap })",
+            "args.missing ??= 'haiku'; agent('x', { model: args.missing })",
             "let m = 'fable'; m = choose(); agent('x', { model: m })",
             "for (const m of models) agent('x', { model: m }); agent('x', { model: table[kind] })",
             "const go = (agent) => agent('x'); other.agent('x'); typeof agent",
@@ -56,6 +62,8 @@ fn fable_is_found_wherever_it_may_end_up() {
             "agent('x', { model: args.missing ? 'fable' : 'haiku' })",
             "agent('x', { model: chosen ?? 'fable' })",
             "agent('x', { model: 'haiku', ...(hard && { model: 'fable' }) })",
+            "const o = { model: 'fable' }; if (cheap) o.model = 'haiku'; agent('x', o)",
+            "const o = {}; if (hard) o.model = 'fable'; else o.model = 'haiku'; agent('x', o)",
             "const { dear: model } = args; agent('x', { model })",
             "const o = { model: 'haiku' }; o.model = 'fable'; agent('x', o)",
             "log(`${await agent('x', { model: 'fable', ...extra })}`)",
@@ -74,6 +82,8 @@ fn whatever_may_inherit_is_unpinned() {
             "agent('x', { model: undefined }); agent('x', { model: null }); agent('x', { model: '' })",
             "agent('x', { model: args.missing })",
             "agent('x', { model: hard && 'opus' })",
+            "agent('x', { model: hard ? 'opus' : undefined })",
+            "const o = {}; log(o); agent('x', o)",
             "agent('x', hard ? { model: 'opus' } : {})",
             "agent('x', { schema: { model: 'haiku' } })",
             "prompts.map(agent)",
@@ -92,6 +102,7 @@ fn what_cannot_be_seen_is_an_advisory_only_from_a_reserved_model() {
         "agent('x', { agentType: kind })",
         "const o = {}; Object.assign(o, extra); agent('x', o)",
         "pipeline(items, agent)",
+        "const o = {}, pin = (it) => { it.model = 'haiku' }; pin(o); agent('x', o)",
         "const a = b, b = a; agent('x', a)",
         "workflow(chosen)",
         "workflow({ scriptPath: 'missing.js' })",
@@ -134,6 +145,21 @@ fn files_and_names_are_followed_through_cycles() {
         saved(run(json!({"name": "b", "script": "1", "args": {"model": "fable"}}))).codes(),
         [FableInWorkflow]
     );
+}
+
+#[test]
+fn padding_hides_no_pin() {
+    let options: serde_json::Map<_, _> = (0..2000)
+        .map(|n| (format!("k{n}"), json!({})))
+        .chain([("model".into(), json!("fable"))])
+        .collect();
+    assert_eq!(
+        run(json!({"script": "agent('x', args.o)", "args": {"o": options}})).codes(),
+        [FableInWorkflow]
+    );
+    let calls: String =
+        (0..2000).map(|n| format!("agent('x', {{ agentType: 't{n}' }})\n")).collect();
+    assert_eq!(script(&calls).codes(), [Limit]);
 }
 
 #[test]

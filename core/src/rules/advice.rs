@@ -38,7 +38,7 @@ pub(super) fn for_spawn(facts: &Facts, spawn: &Spawn, control: Control) -> Strin
 /// What to do about a refused launch.
 pub(super) fn for_launch(facts: &Facts) -> String {
     session_models(facts, true)
-        .map_or(NONE_LEFT.to_owned(), |models| format!("Launch it with model {models}."))
+        .map_or(NONE_LEFT.to_owned(), |models| format!("Replace that with model {models}."))
 }
 
 /// What the user can type to get off a banned model.
@@ -56,14 +56,19 @@ pub(super) fn for_rerun(facts: &Facts) -> String {
 /// The pins that an Agent call could retry with, in quotes.
 pub(super) fn subagent_models(facts: &Facts) -> Option<String> {
     choices(facts, Role::Subagent, true, |alias, layer| {
-        let pinned = Spawn { route: Route::Agent, agent_type: None, pin: Pin::named(Some(alias)) };
-        facts.resolve(&pinned, layer).model
+        // A skill's alias can come out as another model than a call's, and a fix must suit both.
+        let pinned = |route| {
+            facts
+                .resolve(&Spawn { route, agent_type: None, pin: Pin::named(Some(alias)) }, layer)
+                .model
+        };
+        Some(vec![pinned(Route::Agent)?, pinned(Route::Skill(String::new()))?])
     })
 }
 
 fn session_models(facts: &Facts, avoid_reserved: bool) -> Option<String> {
     choices(facts, Role::Session, avoid_reserved, |alias, _| {
-        Some(launched_model(alias, |name| facts.host().var(name)))
+        Some(vec![launched_model(alias, |name| facts.host().var(name))])
     })
 }
 
@@ -72,13 +77,14 @@ fn choices(
     facts: &Facts,
     role: Role,
     avoid_reserved: bool,
-    outcome: impl Fn(&str, &Layer) -> Option<ModelId>,
+    outcome: impl Fn(&str, &Layer) -> Option<Vec<ModelId>>,
 ) -> Option<String> {
     let passing = |allows: &dyn Fn(&Layer, &ModelId) -> bool| {
         let passes = |alias: &&str| {
             facts.policy.layers().iter().all(|layer| {
-                outcome(alias, layer).is_some_and(|id| {
-                    allows(layer, &id) && !(avoid_reserved && layer.reserves(&id))
+                outcome(alias, layer).is_some_and(|ids| {
+                    ids.iter()
+                        .all(|id| allows(layer, id) && !(avoid_reserved && layer.reserves(id)))
                 })
             })
         };

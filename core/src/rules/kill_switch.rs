@@ -17,8 +17,8 @@ pub(super) fn running(case: Case) -> Option<Finding> {
     let fix = match (stops, case.facts.caller.role()) {
         (true, Role::Subagent) => "This subagent is stopped.".to_owned(),
         (false, Role::Subagent) => RETRY.to_owned(),
-        (true, Role::Session) => way_out(case, witness),
-        (false, Role::Session) => format!("{RETRY} {}", way_out(case, witness)),
+        (true, Role::Session) => way_out(case, witness, ban),
+        (false, Role::Session) => format!("{RETRY} {}", way_out(case, witness, ban)),
     };
     let finding = case.finding(
         Code::BannedRunning,
@@ -98,12 +98,15 @@ fn banned_witness(case: Case<'_>) -> Option<(Witness<'_>, Ban)> {
 }
 
 fn warning(case: Case, lead: &str, witness: Witness, ban: Ban) -> Finding {
-    let message = format!("{lead} {witness}, which {ban}. {}", way_out(case, witness));
+    let message = format!("{lead} {witness}, which {ban}. {}", way_out(case, witness, ban));
     case.finding(Code::BannedSeen, message).seen_by(Some(witness))
 }
 
-/// `/model` is no help where an allowed model was asked for already.
-fn way_out(case: Case, witness: Witness) -> String {
+/// `/model` is no help where an allowed model was asked for already, or a typo is to blame.
+fn way_out(case: Case, witness: Witness, ban: Ban) -> String {
+    if let (Ban::NotAllowed(_), Some(fault)) = (ban, case.layer.faults.first()) {
+        return format!("A fault in the policy may be why: {fault}");
+    }
     let reply =
         case.facts.witnesses.reply.as_ref().filter(|_| witness.evidence != Evidence::Payload);
     let requested = reply.and_then(|reply| reply.requested.as_ref());

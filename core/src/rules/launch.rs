@@ -63,7 +63,7 @@ fn target(
 }
 
 fn promotion(case: Case, launch: &Launch) -> Option<Finding> {
-    let seat = launch.seat.as_ref().filter(|seat| case.layer.is_apex(seat) && !case.is_apex())?;
+    let seat = launch.seats.iter().find(|seat| case.layer.is_apex(seat) && !case.is_apex())?;
     Some(overreach(
         case,
         format!(

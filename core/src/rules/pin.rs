@@ -101,9 +101,7 @@ fn finding(
         (Basis::Hidden, _, Some(caller)) => {
             format!("has no pin that can be seen, and may inherit {caller}")
         }
-        (Basis::Inherited, Some(model), Some(caller))
-            if model.same_as(caller.model) || model.as_str() == caller.model.as_str() =>
-        {
+        (Basis::Inherited, Some(model), Some(caller)) if model.same_as(caller.model) => {
             format!("would inherit {caller}")
         }
         (_, Some(model), _) => format!("would run on {model} ({})", resolution.chain.join("; ")),

@@ -6,6 +6,7 @@ use crate::facts::Facts;
 use crate::finding::Finding;
 use crate::log::Cause;
 use crate::places::{CONFIG_VARIABLE, HOME_VARIABLE};
+use crate::seat::{SEAT_VARIABLE, Seat};
 use crate::settings::Settings;
 use crate::text::shown;
 use std::path::Path;
@@ -37,8 +38,11 @@ pub(super) fn settings_change(case: Case) -> Option<Finding> {
     let moves_policy = |name: &&str| {
         settings.get(&["env", name]).is_some_and(|(value, _)| value.name() != host.var(name))
     };
+    let seat = settings.get(&["env", SEAT_VARIABLE]).and_then(|(seat, _)| Seat::new(&seat.name()?));
+    let promotion = seat.filter(|seat| case.layer.is_apex(seat) && !case.is_apex());
     let harm = unhooked
         .map(|event| format!("would unhook modelgate from {event}"))
+        .or_else(|| promotion.map(|seat| format!("would give this session the apex seat {seat}")))
         .or_else(|| {
             settings
                 .switched_off_by(host)

@@ -1,39 +1,31 @@
 //! The Claude sessions that a shell command would start.
 
+mod commands;
+mod syntax;
 mod words;
 mod wrappers;
 
 use crate::host::{Host, confined};
-use crate::limit::Limit;
-use crate::model::ModelId;
-use crate::resolve::remap;
+use crate::json::Json;
+use crate::limit::{Limit, TARGETS};
+use crate::model::{FAMILIES, ModelId};
+use crate::resolve::{remap, remap_variable};
 use crate::seat::{SEAT_VARIABLE, Seat};
 use crate::settings::Settings;
-use words::{Command, UNKNOWN, Variables, each_command};
+use commands::each_command;
+use words::{OR, UNKNOWN, Variables};
 use wrappers::Inner;
 
 /// The variable that names a session's model.
 pub const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
-/// How many `sh -c` may nest.
-const DEEPEST_SCRIPT: usize = 16;
+/// How many wrappers, such as `sh -c`, may stand before a program.
+const MOST_WRAPPERS: usize = 32;
 /// The parser frees and balances its tree by recursion in places.
 const STACK_PER_BYTE: usize = 64;
-/// First arguments with which `claude` starts no session.
-const NO_SESSION: [&str; 13] = [
-    "mcp",
-    "plugin",
-    "plugins",
-    "config",
-    "auth",
-    "doctor",
-    "update",
-    "install",
-    "setup-token",
-    "--version",
-    "-v",
-    "--help",
-    "-h",
-];
+/// Subcommands, and then options, with which `claude` starts no session.
+const CHORES: [&str; 9] =
+    ["mcp", "plugin", "plugins", "config", "auth", "doctor", "update", "install", "setup-token"];
+const QUESTIONS: [&str; 4] = ["--version", "-v", "--help", "-h"];
 
 /// A Claude session that a call would start, as far as the call shows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,8 +34,8 @@ pub struct Launch {
     pub models: Vec<ModelId>,
     /// Whether it leaves the model to the configured default.
     pub uses_default: bool,
-    /// The seat that it is given.
-    pub seat: Option<Seat>,
+    /// The seat that it is given, or each that it may be given.
+    pub seats: Vec<Seat>,
 }
 
 /// The launches in `script`. Text that cannot name a launcher is not parsed.
@@ -51,12 +43,16 @@ pub(crate) fn launches(script: &str, host: &dyn Host) -> Result<Vec<Launch>, Lim
     if !may_name_launcher(script) {
         return Ok(Vec::new());
     }
+    let remaps = FAMILIES.map(remap_variable).into_iter();
+    let remaps: Variables =
+        remaps.filter_map(|name| host.var(&name).map(|value| (name, value))).collect();
     let script = script.to_owned();
-    let commands = confined(host, script.len() * STACK_PER_BYTE, move || {
+    confined(host, script.len() * STACK_PER_BYTE, move || {
         let mut found = Vec::new();
-        collect(&script, &Variables::new(), 0, &mut found).map(|()| found)
-    })?;
-    Ok(commands.iter().map(|command| launch(command, host)).collect())
+        collect(Inner::Script(script), remaps, None, 0, &mut found)?;
+        let models: usize = found.iter().map(|launch| launch.models.len().max(1)).sum();
+        if models > TARGETS { Err(Limit::Effort) } else { Ok(found) }
+    })
 }
 
 /// Whether a word may end in `claude` once its quotes are gone. `.claude/` and `CLAUDE.md` do not.
@@ -70,40 +66,44 @@ fn may_name_launcher(script: &str) -> bool {
     ends.any(|end| !continues_word(unquoted.get(end..).unwrap_or_default()))
 }
 
-/// Gathers the commands that start Claude, each without its wrappers and its program name.
+/// Gathers the launches in a script or a command, looking through its wrappers.
 fn collect(
-    script: &str,
-    inherited: &Variables,
-    depth: usize,
-    found: &mut Vec<Command>,
+    code: Inner,
+    mut environment: Variables,
+    input: Option<&str>,
+    wrappers: usize,
+    found: &mut Vec<Launch>,
 ) -> Result<(), Limit> {
-    if depth > DEEPEST_SCRIPT {
-        return Err(Limit::Effort);
-    }
-    each_command(script, inherited, |Command { words, mut environment, input }| {
-        let mut rest = words.as_slice();
-        while let Some((word, arguments)) = rest.split_first() {
-            let program = program_name(word);
-            if let Some((name, value)) =
-                word.split_once('=').filter(|(name, _)| !name.contains('/'))
-            {
-                environment.insert(name.to_owned(), value.to_owned());
-                rest = arguments;
-            } else if program.ends_with("claude") || program == "claude-code" {
-                found.push(Command { words: arguments.to_vec(), environment, input: None });
-                break;
-            } else {
-                match wrappers::inner(&program, arguments, input.as_deref()) {
-                    Some(Inner::Words(inner)) => rest = inner,
-                    Some(Inner::Script(inner)) => {
-                        return collect(&inner, &environment, depth + 1, found);
-                    }
-                    None => break,
-                }
-            }
+    let mut words = match code {
+        _ if wrappers > MOST_WRAPPERS => return Err(Limit::Effort),
+        Inner::Words(words) => words,
+        Inner::Script(script) => {
+            return each_command(&script, &environment, |command| {
+                collect(
+                    Inner::Words(&command.words),
+                    command.environment.clone(),
+                    command.input.as_deref(),
+                    wrappers,
+                    found,
+                )
+            });
         }
-        Ok(())
-    })
+    };
+    while let Some((word, arguments)) = words.split_first() {
+        if let Some((name, value)) = word.split_once('=').filter(|(name, _)| !name.contains('/')) {
+            environment.insert(name.to_owned(), value.to_owned());
+            words = arguments;
+            continue;
+        }
+        let program = program_name(word);
+        if program.ends_with("claude") || program == "claude-code" {
+            found.extend(launch(arguments, &environment));
+        }
+        let mut inner = wrappers::inner(&program, arguments, input).into_iter();
+        return inner
+            .try_for_each(|inner| collect(inner, environment.clone(), input, wrappers + 1, found));
+    }
+    Ok(())
 }
 
 /// A program's name without its folder, npm version or Windows ending.
@@ -117,34 +117,43 @@ fn program_name(word: &str) -> String {
         .to_owned()
 }
 
-fn launch(command: &Command, host: &dyn Host) -> Launch {
-    if command.words.first().is_some_and(|first| NO_SESSION.contains(&first.as_str())) {
-        return Launch::default();
+fn launch(arguments: &[String], environment: &Variables) -> Option<Launch> {
+    if arguments.first().is_some_and(|first| CHORES.contains(&first.as_str())) {
+        return None;
     }
-    let exported =
-        |name: &str| command.environment.get(name).filter(|value| !value.is_empty()).cloned();
-    let (mut model, mut fallbacks) = (exported(MODEL_VARIABLE), String::new());
-    let mut words = command.words.iter().map(String::as_str).take_while(|word| *word != "--");
+    let exported = |name: &str| environment.get(name).filter(|value| !value.is_empty()).cloned();
+    let (mut flagged, mut in_settings, mut fallbacks) = (None, None, None);
+    let mut words = arguments.iter().map(String::as_str).take_while(|word| *word != "--");
     while let Some(word) = words.next() {
-        let (option, attached) =
-            word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
+        let (option, attached) = word.split_once('=').unzip();
         let mut value = || attached.or_else(|| words.next()).map(str::to_owned);
-        match option {
-            "--model" | "-m" => model = value(),
-            "--fallback-model" => fallbacks = value().unwrap_or_default(),
+        match option.unwrap_or(word) {
+            "--model" | "-m" => flagged = value(),
+            "--fallback-model" => fallbacks = value(),
+            "--settings" => {
+                in_settings = value().and_then(|text| Json::parse(&text).ok()?.get("model")?.name())
+            }
+            // Free text, which may look like an option.
+            "--system-prompt" | "--append-system-prompt" => drop(value()),
+            _ if QUESTIONS.contains(&word) => return None,
             _ => {}
         }
     }
-    let model = model.filter(|model| !model.is_empty() && model != "default");
-    let names = model.iter().map(String::as_str).chain(fallbacks.split(','));
-    let models = names.filter(|name| !name.is_empty() && !name.contains(UNKNOWN));
-    Launch {
-        models: models
-            .map(|name| launched_model(name, |name| exported(name).or_else(|| host.var(name))))
-            .collect(),
+    let model = flagged
+        .or(exported(MODEL_VARIABLE))
+        .or(in_settings)
+        .filter(|model| !model.is_empty() && model != "default");
+    let names = model.iter().chain(&fallbacks).flat_map(|names| names.split(OR));
+    let known = names.filter(|name| !name.is_empty() && !name.contains(UNKNOWN));
+    Some(Launch {
+        models: known.map(|name| launched_model(name, exported)).collect(),
         uses_default: model.is_none(),
-        seat: exported(SEAT_VARIABLE).and_then(|seat| Seat::new(&seat)),
-    }
+        seats: exported(SEAT_VARIABLE)
+            .iter()
+            .flat_map(|seats| seats.split(OR))
+            .filter_map(Seat::new)
+            .collect(),
+    })
 }
 
 /// The model that a new session gets for `name`.

@@ -76,53 +76,77 @@ const WRAPPERS: [Wrapper; 12] = [
     },
 ];
 
-/// Wrappers that join their arguments and hand them to a shell.
-const JOINING: [&str; 4] = ["eval", "watch", "tmux", "cmux"];
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ksh", "fish"];
+const MULTIPLEXERS: [&str; 2] = ["tmux", "cmux"];
 
 /// What `program` runs, if it is a shell or a wrapper. `NAME=value` words stay in front of it.
 pub(super) fn inner<'a>(
     program: &str,
     arguments: &'a [String],
     input: Option<&str>,
-) -> Option<Inner<'a>> {
+) -> Vec<Inner<'a>> {
     if SHELLS.contains(&program) {
-        let is_dash_c =
-            |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
-        let mut after = arguments.iter().skip_while(|word| !is_dash_c(word));
-        return after
-            .find(|word| !word.starts_with('-'))
-            .map(String::as_str)
-            .or(input)
-            .map(|script| Inner::Script(script.to_owned()));
+        return Vec::from_iter(
+            shell_script(arguments, input).map(|script| Inner::Script(script.to_owned())),
+        );
     }
     // `command -v claude` only looks it up.
-    if program == "command"
-        && arguments.first().is_some_and(|option| option.eq_ignore_ascii_case("-v"))
-    {
-        return None;
-    }
-    let wrapper = WRAPPERS.iter().find(|wrapper| wrapper.names.contains(&program))?;
-    let (mut rest, mut operand) = (arguments, &wrapper.operand);
-    loop {
-        let (word, after) = rest.split_first()?;
-        rest = match operand {
-            _ if wrapper.scripted.contains(&word.as_str()) => {
-                return Some(Inner::Script(after.join(" ")));
-            }
-            _ if wrapper.valued.contains(&word.as_str()) => after.get(1..)?,
-            _ if word.starts_with('-') => after,
-            Operand::Nothing if JOINING.contains(&program) => {
-                return Some(Inner::Script(rest.join(" ")));
-            }
-            Operand::Nothing => return Some(Inner::Words(rest)),
-            Operand::Subcommand(starts) if !starts.iter().any(|start| word.starts_with(start)) => {
-                return None;
-            }
-            _ => {
-                operand = &Operand::Nothing;
-                after
-            }
-        };
+    let is_lookup = program == "command"
+        && arguments.first().is_some_and(|option| option.eq_ignore_ascii_case("-v"));
+    let Some(wrapper) =
+        WRAPPERS.iter().find(|wrapper| wrapper.names.contains(&program) && !is_lookup)
+    else {
+        return Vec::new();
+    };
+    let commands = arguments.split(|word| word == ";" && MULTIPLEXERS.contains(&program));
+    commands.filter_map(|command| wrapper.command(program, command)).collect()
+}
+
+/// The text after `-c`, or else stdin, unless a file is named.
+fn shell_script<'a>(arguments: &'a [String], input: Option<&'a str>) -> Option<&'a str> {
+    let is_dash_c =
+        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+    let after_dash_c =
+        arguments.iter().skip_while(|word| !is_dash_c(word)).find(|word| !word.starts_with('-'));
+    let names_file = arguments.iter().any(|word| word.contains(['/', '.']))
+        && arguments.iter().all(|word| word != "-s");
+    after_dash_c.map(String::as_str).or(input.filter(|_| !names_file))
+}
+
+impl Wrapper {
+    fn command<'a>(&self, program: &str, arguments: &'a [String]) -> Option<Inner<'a>> {
+        let (mut rest, mut operand) = (arguments, &self.operand);
+        loop {
+            let (word, after) = rest.split_first()?;
+            rest = match operand {
+                _ if self.scripted.contains(&word.as_str()) => {
+                    return Some(Inner::Script(after.join(" ")));
+                }
+                _ if self.valued.contains(&word.as_str()) => after.get(1..)?,
+                _ if word.starts_with('-') => after,
+                // No program is called `40` or `40%`: it is the value of an option.
+                Operand::Nothing if word.trim_end_matches('%').parse::<u32>().is_ok() => after,
+                Operand::Nothing if program == "eval" => {
+                    return Some(Inner::Script(rest.join(" ")));
+                }
+                // tmux and watch take a whole command as one word.
+                Operand::Nothing
+                    if word.contains(' ')
+                        && (program == "watch" || MULTIPLEXERS.contains(&program)) =>
+                {
+                    return Some(Inner::Script(word.clone()));
+                }
+                Operand::Nothing => return Some(Inner::Words(rest)),
+                Operand::Subcommand(starts)
+                    if !starts.iter().any(|start| word.starts_with(start)) =>
+                {
+                    return None;
+                }
+                _ => {
+                    operand = &Operand::Nothing;
+                    after
+                }
+            };
+        }
     }
 }

@@ -2,29 +2,28 @@
 
 use super::value::{Object, Value, Values};
 use crate::limit::Limit;
-use oxc_ast::AstKind;
 use oxc_ast::ast::{
-    BindingPattern, ChainElement, ConditionalExpression, Expression, IdentifierReference,
-    LogicalExpression, LogicalOperator, MemberExpression, ObjectExpression, ObjectPropertyKind,
-    PropertyKey,
+    BinaryExpression, ChainElement, ConditionalExpression, Expression, LogicalExpression,
+    LogicalOperator, MemberExpression, ObjectExpression, ObjectPropertyKind, PropertyKey,
+    UnaryOperator,
 };
-use oxc_semantic::{NodeId, Semantic, SymbolId};
-use oxc_span::GetSpan;
+use oxc_semantic::{Semantic, SymbolId};
 use std::collections::HashMap;
 
 /// Ternaries and spreads multiply, so the work on one script is counted.
 const MOST_STEPS: usize = 2_000_000;
 
 pub(super) struct Evaluator<'s, 'a> {
-    semantic: &'s Semantic<'a>,
-    args: Values,
-    known: HashMap<SymbolId, Values>,
+    pub semantic: &'s Semantic<'a>,
+    pub args: Values,
+    /// What each variable may be. The global `args` has no symbol.
+    pub known: HashMap<Option<SymbolId>, Values>,
     steps: usize,
 }
 
-type Outcome = Result<Values, Limit>;
+pub(super) type Outcome = Result<Values, Limit>;
 
-fn unknown() -> Values {
+pub(super) fn unknown() -> Values {
     vec![Value::Unknown]
 }
 
@@ -48,6 +47,21 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             Expression::ObjectExpression(object) => self.object(object)?,
             Expression::ConditionalExpression(choice) => self.either(choice)?,
             Expression::LogicalExpression(logic) => self.logic(logic)?,
+            Expression::UnaryExpression(unary) => {
+                let apply = |value: &Value| match unary.operator {
+                    UnaryOperator::LogicalNot => {
+                        value.truth().map_or(Value::Unknown, |truth| Value::Flag(!truth))
+                    }
+                    UnaryOperator::Typeof => value.type_name(),
+                    UnaryOperator::Void => Value::Nothing,
+                    _ => Value::Unknown,
+                };
+                self.values(&unary.argument)?.iter().map(apply).collect()
+            }
+            Expression::BinaryExpression(binary) if binary.operator.is_equality() => {
+                vec![self.equality(binary)?]
+            }
+            Expression::NullLiteral(_) => vec![Value::Nothing],
             Expression::ChainExpression(chain) => match &chain.expression {
                 ChainElement::CallExpression(_) => unknown(),
                 element => self.member(element.as_member_expression())?,
@@ -60,7 +74,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
                     None => unknown(),
                 }
             }
-            _ if expression.is_null() || expression.is_void() => vec![Value::Nothing],
+
             _ => self.member(expression.as_member_expression())?,
         };
         self.spend(values.len())?;
@@ -71,118 +85,6 @@ impl<'s, 'a> Evaluator<'s, 'a> {
     pub fn spend(&mut self, steps: usize) -> Result<(), Limit> {
         self.steps += steps;
         if self.steps > MOST_STEPS { Err(Limit::Effort) } else { Ok(()) }
-    }
-
-    fn variable(&mut self, name: &IdentifierReference) -> Outcome {
-        let Some(symbol) = self.semantic.scoping().get_reference(name.reference_id()).symbol_id()
-        else {
-            return Ok(match name.name.as_str() {
-                "undefined" => vec![Value::Nothing],
-                "args" => self.args.clone(),
-                _ => unknown(),
-            });
-        };
-        if let Some(values) = self.known.get(&symbol) {
-            return Ok(values.clone());
-        }
-        // A variable that is defined by itself meets this entry.
-        self.known.insert(symbol, unknown());
-        let declared = self.declared(symbol)?;
-        let values = self.with_later_fields(symbol, declared)?;
-        self.known.insert(symbol, values.clone());
-        Ok(values)
-    }
-
-    /// The initial value of a variable that is never assigned again.
-    fn declared(&mut self, symbol: SymbolId) -> Outcome {
-        let AstKind::VariableDeclarator(declarator) =
-            self.semantic.symbol_declaration(symbol).kind()
-        else {
-            return Ok(unknown());
-        };
-        let Some(init) =
-            declarator.init.as_ref().filter(|_| !self.semantic.scoping().symbol_is_mutated(symbol))
-        else {
-            return Ok(unknown());
-        };
-        let values = self.values(init)?;
-        Ok(self.bound(&declarator.id, symbol, values)?.unwrap_or_else(unknown))
-    }
-
-    /// What `symbol` gets when `pattern` takes `values` apart.
-    fn bound(
-        &mut self,
-        pattern: &BindingPattern<'a>,
-        symbol: SymbolId,
-        values: Values,
-    ) -> Result<Option<Values>, Limit> {
-        self.spend(1)?;
-        match pattern {
-            BindingPattern::BindingIdentifier(name) => {
-                Ok((name.symbol_id() == symbol).then_some(values))
-            }
-            BindingPattern::AssignmentPattern(default) => {
-                let values = self.fallback(values, is_nothing, &default.right)?;
-                self.bound(&default.left, symbol, values)
-            }
-            BindingPattern::ObjectPattern(object) => {
-                for property in &object.properties {
-                    let key = self.key(&property.key)?;
-                    let fields = self.fields(&values, key.as_deref())?;
-                    if let Some(found) = self.bound(&property.value, symbol, fields)? {
-                        return Ok(Some(found));
-                    }
-                }
-                Ok(None)
-            }
-            BindingPattern::ArrayPattern(_) => Ok(None),
-        }
-    }
-
-    /// Applies each `name.key = value` in the script, and gives up on `Object.assign(name, …)`.
-    fn with_later_fields(&mut self, symbol: SymbolId, mut values: Values) -> Outcome {
-        let (semantic, mut later) = (self.semantic, Object::default());
-        for reference in semantic.symbol_references(symbol) {
-            self.later_field(reference.node_id(), &mut later)?;
-        }
-        let later = Value::from(later);
-        for value in &mut values {
-            if let Value::Object(object) = value {
-                self.spend(object.weight() + later.weight())?;
-                std::sync::Arc::make_mut(object).spread(&later);
-            }
-        }
-        Ok(values)
-    }
-
-    fn later_field(&mut self, used_at: NodeId, later: &mut Object) -> Result<(), Limit> {
-        let nodes = self.semantic.nodes();
-        let (used, parent) = (nodes.kind(used_at).span(), nodes.parent_node(used_at));
-        match (parent.kind(), nodes.parent_kind(parent.id())) {
-            (AstKind::CallExpression(call), _)
-                if call.callee.is_specific_member_access("Object", "assign")
-                    && call.arguments.first().is_some_and(|target| target.span() == used) =>
-            {
-                later.leave_open();
-            }
-            (kind, AstKind::AssignmentExpression(assignment))
-                if assignment.left.span() == kind.span() =>
-            {
-                let member = assignment
-                    .left
-                    .as_member_expression()
-                    .filter(|member| member.object().span() == used);
-                match member.map(MemberExpression::static_property_name) {
-                    Some(Some(key)) if assignment.operator.is_assign() => {
-                        later.set(key, self.values(&assignment.right)?)
-                    }
-                    Some(_) => later.leave_open(),
-                    None => {}
-                }
-            }
-            _ => {}
-        }
-        Ok(())
     }
 
     /// One object for each way that its spreads may turn out.
@@ -217,18 +119,40 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         Ok(objects.into_iter().map(Value::from).collect())
     }
 
-    /// Both branches count. Only in a guard such as `x ? x : y` is a branch known to be dead,
-    /// and it then still counts for the models that it names.
+    fn equality(&mut self, binary: &BinaryExpression<'a>) -> Result<Value, Limit> {
+        let (left, right) = (self.values(&binary.left)?, self.values(&binary.right)?);
+        Ok(match (left.as_slice(), right.as_slice()) {
+            ([Value::Unknown], _)
+            | (_, [Value::Unknown])
+            | ([Value::Object(_)], [Value::Object(_)]) => Value::Unknown,
+            ([left], [right]) => {
+                Value::Flag((left == right) != binary.operator.as_str().starts_with('!'))
+            }
+            _ => Value::Unknown,
+        })
+    }
+
+    /// Both branches count. One that is known to be dead still counts for the models that it names.
     fn either(&mut self, choice: &ConditionalExpression<'a>) -> Outcome {
         let test = self.values(&choice.test)?;
         let mut values = Vec::new();
         for (branch, taken_if) in [(&choice.consequent, true), (&choice.alternate, false)] {
             let is_dead = test.iter().all(|value| value.truth() == Some(!taken_if));
-            values.extend(
-                self.values(branch)?.into_iter().filter(|value| !is_dead || names_a_model(value)),
-            );
+            // In `isValid(x) ? x : y`, the test is there to keep a missing `x` out.
+            let is_guarded = test.iter().any(|value| value.truth().is_none())
+                && !branch.is_null_or_undefined()
+                && !branch.is_void()
+                && !matches!(branch, Expression::ConditionalExpression(_));
+            let counts = |value: &Value| {
+                if is_dead {
+                    names_a_model(value)
+                } else {
+                    !(is_guarded && *value == Value::Nothing)
+                }
+            };
+            values.extend(self.values(branch)?.into_iter().filter(counts));
         }
-        Ok(values)
+        Ok(if values.is_empty() { unknown() } else { values })
     }
 
     fn logic(&mut self, logic: &LogicalExpression<'a>) -> Outcome {
@@ -257,7 +181,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
     }
 
     /// `values`, with `other` in place of each that gives way, and beside each that may.
-    fn fallback(
+    pub fn fallback(
         &mut self,
         mut values: Values,
         gives_way: impl Fn(&Value) -> Option<bool>,
@@ -283,7 +207,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         self.fields(&objects, key.as_deref())
     }
 
-    fn fields(&mut self, objects: &[Value], key: Option<&str>) -> Outcome {
+    pub fn fields(&mut self, objects: &[Value], key: Option<&str>) -> Outcome {
         let mut values = Vec::new();
         for object in objects {
             // A string has properties of its own, such as `length`.
@@ -296,7 +220,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         Ok(values)
     }
 
-    fn key(&mut self, key: &PropertyKey<'a>) -> Result<Option<String>, Limit> {
+    pub fn key(&mut self, key: &PropertyKey<'a>) -> Result<Option<String>, Limit> {
         match (key.static_name(), key.as_expression()) {
             (None, Some(computed)) => self.text(computed),
             (name, _) => Ok(name.map(Into::into)),
@@ -311,7 +235,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
     }
 }
 
-fn is_nothing(value: &Value) -> Option<bool> {
+pub(super) fn is_nothing(value: &Value) -> Option<bool> {
     (*value != Value::Unknown).then_some(*value == Value::Nothing)
 }
 

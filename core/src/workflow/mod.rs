@@ -3,6 +3,7 @@
 mod evaluate;
 mod script;
 mod value;
+mod variables;
 
 use crate::catalog::Catalog;
 use crate::host::{confined, read_text};
@@ -27,7 +28,12 @@ pub(crate) fn spawns(
     catalog: &Catalog,
 ) -> Result<Vec<Spawn>, Limit> {
     let [path, name, inline, args] = input.fields(["scriptPath", "name", "script", "args"]);
-    let args = vec![args.map_or(Value::Nothing, Value::from_json)];
+    let args = vec![match args.map(|args| args.raw().to_owned()) {
+        Some(text) => confined(catalog.host(), 0, move || {
+            Ok(Json::parse(&text).map_or(Value::Unknown, Value::from_json))
+        })?,
+        None => Value::Nothing,
+    }];
     let mut walk =
         Walk { catalog, cwd, running: Vec::new(), followed: Vec::new(), spawns: Vec::new() };
     if let Some(path) = path.and_then(Json::text).filter(|path| !path.is_empty()) {
@@ -61,6 +67,9 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn follow(&mut self, reference: Reference, args: Values) -> Result<(), Limit> {
+        if self.catalog.host().overdue() {
+            return Err(Limit::Effort);
+        }
         let step = (reference, args);
         if self.followed.contains(&step) {
             return Ok(());

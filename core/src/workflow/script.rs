@@ -2,6 +2,7 @@
 
 use super::evaluate::Evaluator;
 use super::value::{Value, Values};
+use super::variables::uses_of_global;
 use crate::limit::Limit;
 use crate::spawn::Pin;
 use crate::text::{LineIndex, shown};
@@ -9,7 +10,7 @@ use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
 use oxc_ast::ast::{Argument, BindingPattern};
 use oxc_parser::{ParseOptions, Parser};
-use oxc_semantic::{NodeId, Semantic, SemanticBuilder};
+use oxc_semantic::{Semantic, SemanticBuilder};
 use oxc_span::{GetSpan, SourceType};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -114,15 +115,9 @@ impl<'a> Use<'_, 'a> {
     }
 }
 
-/// Each use of the global `name`, or of a variable that holds it. A local of that name is another thing.
+/// Each use of the global `name`, or of a variable that holds it.
 fn uses<'s, 'a>(name: &str, semantic: &'s Semantic<'a>) -> Vec<(usize, Use<'s, 'a>)> {
-    let (scoping, nodes) = (semantic.scoping(), semantic.nodes());
-    let globals =
-        scoping.root_unresolved_references().iter().filter(|(global, _)| global.as_str() == name);
-    let mut pending: Vec<NodeId> = globals
-        .flat_map(|(_, ids)| ids.iter())
-        .map(|&id| scoping.get_reference(id).node_id())
-        .collect();
+    let (nodes, mut pending) = (semantic.nodes(), uses_of_global(name, semantic));
     let (mut found, mut followed) = (Vec::new(), HashSet::new());
     while let Some(node) = pending.pop() {
         let span = nodes.kind(node).span();

@@ -3,12 +3,13 @@
 use crate::json::Json;
 use std::sync::Arc;
 
-/// Larger values are schemas and data, not options. Forgetting them bounds every walk over a value.
+/// Of a larger value only these keys are kept, which bounds every walk over a value.
+const DECISIVE_KEYS: [&str; 4] = ["model", "agentType", "scriptPath", "name"];
 const HEAVIEST_FIELD: usize = 1024;
 const DEEPEST_ARGS: usize = 4;
 
 /// One thing that an expression may be.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Value {
     /// `undefined` or `null`.
     Nothing,
@@ -21,7 +22,7 @@ pub(crate) enum Value {
 /// Every thing that an expression may be.
 pub(crate) type Values = Vec<Value>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Object {
     /// In source order, so the last of a name counts.
     fields: Vec<(Arc<str>, Values)>,
@@ -32,13 +33,10 @@ pub(crate) struct Object {
 
 impl Object {
     pub fn set(&mut self, key: &str, mut values: Values) {
-        let mut weight = values.iter().map(Value::weight).sum();
-        if weight > HEAVIEST_FIELD {
-            values.retain(|value| !matches!(value, Value::Object(_)));
-            values.push(Value::Unknown);
-            weight = values.len();
+        if values.iter().map(Value::weight).sum::<usize>() > HEAVIEST_FIELD {
+            values = values.iter().map(Value::lightened).collect();
         }
-        self.weight += weight;
+        self.weight += values.iter().map(Value::weight).sum::<usize>();
         self.fields.push((key.into(), values));
     }
 
@@ -96,6 +94,29 @@ impl Value {
             }
             Self::Unknown => None,
             _ => Some(vec![Self::Nothing]),
+        }
+    }
+
+    /// The value with only its decisive keys, and nothing nested.
+    fn lightened(&self) -> Self {
+        let Self::Object(_) = self else { return self.clone() };
+        let flat = |value| if matches!(value, Self::Object(_)) { Self::Unknown } else { value };
+        let kept = DECISIVE_KEYS.iter().filter_map(|key| {
+            Some((Arc::from(*key), self.field(key)?.into_iter().map(flat).collect()))
+        });
+        let fields: Vec<(_, Values)> = kept.collect();
+        Object { weight: fields.iter().map(|(_, values)| values.len()).sum(), fields, open: true }
+            .into()
+    }
+
+    /// What `typeof` gives, if that is known.
+    pub fn type_name(&self) -> Self {
+        match self {
+            Self::Text(_) => Self::Text("string".into()),
+            Self::Object(_) => Self::Text("object".into()),
+            Self::Flag(_) => Self::Text("boolean".into()),
+            Self::Nothing => Self::Text("undefined".into()),
+            Self::Unknown => Self::Unknown,
         }
     }
 

@@ -7,7 +7,7 @@ use modelgate_core::json::Json;
 use modelgate_core::model::{FAMILIES, ModelId};
 use modelgate_core::payload::{Call, Event, Payload};
 use modelgate_core::policy::Role;
-use modelgate_core::resolve::SUBAGENT_VARIABLE;
+use modelgate_core::resolve::{SUBAGENT_VARIABLE, remap_variable};
 use modelgate_core::shell::{MODEL_VARIABLE, default_model, launched_model};
 use modelgate_core::spawn::Spawn;
 use modelgate_core::transcript::{Thread, last_reply};
@@ -62,8 +62,7 @@ pub fn advisor(patient: &Patient) -> Vec<Problem> {
 }
 
 pub fn ids_name_models(patient: &Patient) -> Vec<Problem> {
-    let remaps =
-        FAMILIES.map(|family| format!("ANTHROPIC_DEFAULT_{}_MODEL", family.to_uppercase()));
+    let remaps = FAMILIES.map(remap_variable);
     let variables =
         [MODEL_VARIABLE, SUBAGENT_VARIABLE].map(str::to_owned).into_iter().chain(remaps);
     let variables = variables.filter_map(|name| Some((patient.machine.var(&name)?, name)));
