@@ -17,6 +17,7 @@ pub struct Memory {
     late: RefCell<Vec<(PathBuf, Vec<u8>)>>,
     waited: Cell<bool>,
     now: Timestamp,
+    overdue: bool,
 }
 
 impl Memory {
@@ -46,6 +47,11 @@ impl Memory {
     /// Sets the clock.
     pub fn at(self, now: Timestamp) -> Self {
         Self { now, ..self }
+    }
+
+    /// Uses up the time for the verdict.
+    pub fn out_of_time(self) -> Self {
+        Self { overdue: true, ..self }
     }
 
     /// Whether the judge has waited.
@@ -100,7 +106,7 @@ impl Host for Memory {
     }
 
     fn overdue(&self) -> bool {
-        false
+        self.overdue
     }
 
     fn confine(&self, _stack_bytes: usize, job: Box<dyn FnOnce() + Send>) {

@@ -176,6 +176,18 @@ fn the_search_ends_at_its_limit_and_never_inside_a_line() {
 }
 
 #[test]
+fn a_stalled_machine_still_finds_a_near_witness_and_refuses_a_spawn() {
+    let stalled = |case: Case| Case { host: case.host.out_of_time(), ..case };
+    let behind = |gap: usize| {
+        let transcript =
+            format!("{}\n{}\n{}", "x".repeat(4 << 20), reply(OLD_OPUS, "toolu_0"), "x".repeat(gap));
+        stalled(banned().with("tool_use_id", "").file(TRANSCRIPT, transcript)).verdict()
+    };
+    assert_eq!([behind(7 << 20), behind(9 << 20)], [Verdict::Block, Verdict::Pass]);
+    assert_eq!(stalled(call("Agent", json!({})).on(SONNET)).codes(), [Code::Limit]);
+}
+
+#[test]
 fn allow_lists_judge_what_answered_and_spare_an_opaque_request() {
     let allowed = || read().policy("session.allowed = ['sonnet']");
     assert_eq!(
