@@ -74,17 +74,23 @@ pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File,
     }
 }
 
-pub use this::{is_runnable, ordinary_permissions, peak_memory_bytes};
+pub use this::{is_runnable, ordinary_permissions, peak_memory_bytes, survive_failed_writes};
 
 #[cfg(unix)]
 mod this {
     use nix::libc::{O_NOCTTY, O_NONBLOCK};
     use nix::sys::resource::{UsageWho, getrusage};
+    use nix::sys::signal::{SigSet, Signal};
     use std::fs::{OpenOptions, Permissions};
     use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
     pub fn private_and_nonblocking(options: &mut OpenOptions) -> &mut OpenOptions {
         options.mode(0o600).custom_flags(O_NONBLOCK | O_NOCTTY)
+    }
+
+    /// Makes a write to a closed pipe, or past a limit on file size, an error instead of a signal.
+    pub fn survive_failed_writes() {
+        let _ = SigSet::from_iter([Signal::SIGPIPE, Signal::SIGXFSZ]).thread_block();
     }
 
     /// Whether the owner's run bit is set.
@@ -112,6 +118,9 @@ mod this {
     pub fn private_and_nonblocking(options: &mut OpenOptions) -> &mut OpenOptions {
         options
     }
+
+    /// Such a write is an error already.
+    pub fn survive_failed_writes() {}
 
     /// There are no run bits, so none can be lost.
     pub fn is_runnable(_: &Permissions) -> bool {

@@ -11,8 +11,8 @@ pub struct Runner {
     pub stdin: Vec<u8>,
     /// What the output must hold, so that a program that does no work cannot win.
     pub expected: &'static str,
-    /// It runs in one round of this many.
-    pub every: usize,
+    /// A slow one gets fewer rounds.
+    pub is_slow: bool,
 }
 
 pub struct Timing {
@@ -24,12 +24,7 @@ pub struct Timing {
 impl Runner {
     fn run(command: &mut Command, stdin: &[u8]) -> (f64, std::process::Output) {
         let start = Instant::now();
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         // The empty program reads nothing.
         let _ = child.stdin.take().unwrap().write_all(stdin);
         let output = child.wait_with_output().unwrap();
@@ -39,12 +34,7 @@ impl Runner {
     fn time(&mut self) -> f64 {
         let (ms, output) = Self::run(&mut self.command, &self.stdin);
         let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            printed.contains(self.expected),
-            "{}: {printed}{}",
-            self.name,
-            String::from_utf8_lossy(&output.stderr)
-        );
+        assert!(printed.contains(self.expected), "{}: {printed}", self.name);
         ms
     }
 
@@ -57,7 +47,7 @@ impl Runner {
             .args(self.command.get_args())
             .env_clear();
         timed.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        timed.current_dir(self.command.get_current_dir().unwrap());
+        timed.stderr(Stdio::piped()).current_dir(self.command.get_current_dir().unwrap());
         let (_, output) = Self::run(&mut timed, &self.stdin);
         String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse::<f64>().unwrap()
             / 1024.0
@@ -69,14 +59,9 @@ pub fn race(runners: &mut [Runner], rounds: usize) -> Vec<Timing> {
     // This run also warms the caches.
     let peaks: Vec<_> = runners.iter().map(Runner::peak_mb).collect();
     let mut times = vec![Vec::new(); runners.len()];
-    let mut order: Vec<usize> = (0..runners.len()).collect();
-    for round in 0..rounds {
-        // A run is slower after a large one, so none always follows the same.
-        fastrand::Rng::with_seed(round as u64).shuffle(&mut order);
-        for &index in
-            order.iter().filter(|&&index| round % runners[index].every == 0).collect::<Vec<_>>()
-        {
-            times[index].push(runners[index].time());
+    for _ in 0..rounds {
+        for (runner, times) in runners.iter_mut().zip(&mut times) {
+            times.push(runner.time());
         }
     }
     let timing = |(mut times, peak_mb): (Vec<f64>, f64)| {

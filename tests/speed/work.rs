@@ -25,8 +25,11 @@ impl Bench {
             json!({"file_path": self.root.join("repo/big.rs"), "content": corpus::text(1 << 20)});
         let ordinary = self.call("Ordinary call, 2 MB transcript", "small", "Read", read(), "{}");
         let explain = Runner { stdin: ordinary.stdin.clone(), ..self.cli("explain", "PASS") };
-        let mut runners = vec![
-            Runner { stdin: ordinary.stdin.clone(), ..self.runner("Empty static C program", &self.root.join("empty"), &[], "") },
+        let empty = || Runner {
+            stdin: b"{}".to_vec(),
+            ..self.runner("empty", &self.root.join("empty"), &[], "")
+        };
+        let runners = [
             ordinary,
             self.call("The same, 1 GB transcript", "huge", "Read", read(), "{}"),
             self.call("Ordinary Bash call", "small", "Bash", json!({"command": "cargo test 2>&1 | tail -n 40"}), "{}"),
@@ -40,18 +43,19 @@ impl Bench {
             self.cli("doctor", "All is well"),
             self.cli("policy table", "BLOCK"),
             self.cli("sync tracked --check", "In step"),
-            Runner { every: 20, ..self.runner("`node -e 0`", Path::new("node"), &["-e", "0"], "") },
-            Runner { every: 20, ..self.runner("jq scan of the 2 MB transcript", Path::new("sh"), &["-c", LAST_MODEL, "../small.jsonl"], "claude") },
+            Runner { is_slow: true, ..self.runner("`node -e 0`", Path::new("node"), &["-e", "0"], "") },
+            Runner { is_slow: true, ..self.runner("jq scan of the 2 MB transcript", Path::new("sh"), &["-c", LAST_MODEL, "../small.jsonl"], "claude") },
         ];
-        let timings = race(&mut runners, 1000);
-        println!("| Work | Median | Ratio | Peak memory |\n|---|--:|--:|--:|");
-        for (runner, timing) in runners.iter().zip(&timings) {
+        println!("| Work | Median | Empty program | Ratio | Peak memory |\n|---|--:|--:|--:|--:|");
+        for runner in runners {
+            let (name, rounds) = (runner.name.clone(), if runner.is_slow { 50 } else { 1000 });
+            let timings = race(&mut [runner, empty()], rounds);
+            let (work, floor) = (&timings[0], timings[1].median_ms);
             println!(
-                "| {} | {:.2} ms | {:.2}× | {:.1} MB |",
-                runner.name,
-                timing.median_ms,
-                timing.median_ms / timings[0].median_ms,
-                timing.peak_mb
+                "| {name} | {:.2} ms | {floor:.2} ms | {:.2}× | {:.1} MB |",
+                work.median_ms,
+                work.median_ms / floor,
+                work.peak_mb
             );
         }
     }
@@ -133,14 +137,8 @@ impl Bench {
                 &["claude", "daily", "--offline", "--json"],
                 "claude-sonnet-5",
             );
-            let timings = race(
-                &mut [
-                    Runner { every: 1, ..self.cli("audit --json", "claude-sonnet-5") },
-                    theirs,
-                    floor,
-                ],
-                5,
-            );
+            let timings =
+                race(&mut [self.cli("audit --json", "claude-sonnet-5"), theirs, floor], 5);
             let (ours, theirs) = (&timings[0], &timings[1]);
             println!(
                 "| {name} | {:.0} ms | {:.0} ms | {:.1}× | {:.0} ms | {:.0} MB |",
@@ -215,13 +213,13 @@ impl Bench {
             .env("HOME", &self.root)
             .current_dir(self.root.join("repo"));
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        Runner { name: name.to_owned(), command, stdin: Vec::new(), expected, every: 1 }
+        Runner { name: name.to_owned(), command, stdin: Vec::new(), expected, is_slow: false }
     }
 
     fn cli(&self, arguments: &str, expected: &'static str) -> Runner {
         let words: Vec<_> = arguments.split(' ').collect();
         Runner {
-            every: 5,
+            is_slow: true,
             ..self.runner(
                 &format!("`{arguments}`"),
                 &self.programs.join("modelgate"),

@@ -1,15 +1,21 @@
 //! The hook: one payload on stdin, one JSON object on stdout, and always exit 0.
 
-#![forbid(unsafe_code)]
+// Rust's own start-up reads /proc and maps a signal stack, which is dear on every tool call.
+#![no_main]
+#![deny(unsafe_code)]
 
-use modelgate::{Machine, log};
+use modelgate::{Machine, log, platform};
 use modelgate_core::limit::PAYLOAD_BYTES;
 use modelgate_core::log::Cause;
 use modelgate_core::{Decision, judge};
+use std::ffi::c_int;
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-fn main() {
+#[allow(unsafe_code, reason = "the C entry point, and the only `main` in this program")]
+#[unsafe(no_mangle)]
+extern "C" fn main() -> c_int {
+    platform::survive_failed_writes();
     let payload = read_payload();
     let machine = Machine::live();
     let decision = catch_unwind(AssertUnwindSafe(|| {
@@ -25,6 +31,7 @@ fn main() {
     if let (Some(record), Some(files)) = (&decision.record, &decision.log_files) {
         let _ = log::append(record, files);
     }
+    0
 }
 
 /// Reads past the limit by enough to show that it was passed, whether or not there is a BOM.

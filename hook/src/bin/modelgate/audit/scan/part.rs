@@ -23,6 +23,7 @@ use std::sync::LazyLock;
 static ASSISTANT: LazyLock<Finder> = LazyLock::new(|| Finder::new(ASSISTANT_MARK));
 static FALLBACK: LazyLock<Finder> = LazyLock::new(|| Finder::new("_fallback\""));
 static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"toolUseResult\""));
+static AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"agentId\""));
 /// A fallback notice is short, so longer lines are not searched for one.
 const LONGEST_NOTICE: usize = 8 << 10;
 
@@ -58,10 +59,10 @@ impl<'p, 'a> Part<'p, 'a> {
     /// `None` if the line is damaged. A line that cannot matter is only checked for its braces.
     fn line(&mut self, bytes: &[u8], place: Place) -> Option<()> {
         let is_notice = || bytes.len() < LONGEST_NOTICE && FALLBACK.find(bytes).is_some();
-        if ASSISTANT.find(bytes).is_none()
-            && !is_notice()
-            && (self.awaited == 0 || RESULT.find(bytes).is_none())
-        {
+        let result = || bytes.get(RESULT.find(bytes)?..);
+        let names_agent =
+            || self.awaited > 0 && result().is_some_and(|result| AGENT.find(result).is_some());
+        if ASSISTANT.find(bytes).is_none() && !is_notice() && !names_agent() {
             let bare = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
             return matches!(bare, [] | [b'{', .., b'}']).then_some(());
         }
