@@ -23,6 +23,9 @@ fn main() {
     );
     let is_wanted = |part: &str| std::env::args().any(|argument| argument == part);
     let scratch = tempfile::tempdir().unwrap();
+    // Giving each child a folder would start it by `fork`, which adds to both sides and flatters a ratio.
+    std::fs::create_dir(scratch.path().join("repo")).unwrap();
+    std::env::set_current_dir(scratch.path().join("repo")).unwrap();
     let bench = work::Bench { programs, root: scratch.path().to_owned() };
     if is_wanted("hook") {
         bench.hook_and_commands();

@@ -47,7 +47,7 @@ impl Runner {
             .args(self.command.get_args())
             .env_clear();
         timed.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        timed.stderr(Stdio::piped()).current_dir(self.command.get_current_dir().unwrap());
+        timed.stderr(Stdio::piped());
         let (_, output) = Self::run(&mut timed, &self.stdin);
         String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse::<f64>().unwrap()
             / 1024.0

@@ -207,11 +207,7 @@ impl Bench {
         expected: &'static str,
     ) -> Runner {
         let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .env_clear()
-            .env("HOME", &self.root)
-            .current_dir(self.root.join("repo"));
+        command.args(arguments).env_clear().env("HOME", &self.root);
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         Runner { name: name.to_owned(), command, stdin: Vec::new(), expected, is_slow: false }
     }
