@@ -4,7 +4,7 @@ use crate::agent_meta::AgentMeta;
 use crate::host::{Host, Kind};
 use crate::payload::Payload;
 use crate::policy::Role;
-use crate::seat::{SEAT_VARIABLE, Seat};
+use crate::seat::Seat;
 use crate::transcript::Thread;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -50,7 +50,7 @@ pub enum Origin {
 
 impl Caller {
     pub(crate) fn of(host: &dyn Host, payload: &Payload) -> Self {
-        let seat = payload.seat.clone().or_else(|| Seat::new(&host.var(SEAT_VARIABLE)?));
+        let seat = payload.seat.clone().or_else(|| Seat::from_variable(host));
         let Some(id) = &payload.agent_id else {
             return Self { seat, subagent: None, transcript: payload.transcript.clone() };
         };
@@ -95,7 +95,6 @@ impl Subagent {
 /// Where the client writes about a subagent. The payload names only the parent's transcript.
 struct AgentFiles {
     transcript: PathBuf,
-
     in_workflow: bool,
 }
 
@@ -104,7 +103,6 @@ impl AgentFiles {
         let subagents = parent_transcript.with_extension("").join("subagents");
         let at = |folder: &Path, in_workflow| Self {
             transcript: folder.join(format!("agent-{id}.jsonl")),
-
             in_workflow,
         };
         let direct = at(&subagents, false);

@@ -4,6 +4,8 @@ use std::fmt;
 
 /// The largest payload, in bytes.
 pub const PAYLOAD_BYTES: usize = 64 << 20;
+/// How much of a payload to read: enough to show that it is past the limit, even after a BOM.
+pub const PAYLOAD_READ_BYTES: u64 = PAYLOAD_BYTES as u64 + 4;
 /// How far from its end a transcript is searched, in bytes.
 pub const TRANSCRIPT_BYTES: u64 = 64 << 20;
 /// The client's own limit on a workflow script, in UTF-16 units.

@@ -1,4 +1,4 @@
-//! What a tool call asks for. `tool_input` is read here and nowhere else.
+//! What a tool call asks for.  It never says who asks.
 
 use crate::catalog::Catalog;
 use crate::host::Host;

@@ -1,5 +1,6 @@
 //! The role that an operator gave a session.
 
+use crate::host::Host;
 use crate::text::shown;
 use std::fmt;
 
@@ -11,6 +12,11 @@ pub const SEAT_VARIABLE: &str = "MODELGATE_SEAT";
 pub struct Seat(String);
 
 impl Seat {
+    /// The seat that the environment gives.
+    pub fn from_variable(host: &dyn Host) -> Option<Self> {
+        Self::new(&host.var(SEAT_VARIABLE)?)
+    }
+
     /// A blank name is no seat.
     pub fn new(name: &str) -> Option<Self> {
         Some(name.trim()).filter(|name| !name.is_empty()).map(|name| Self(name.to_owned()))

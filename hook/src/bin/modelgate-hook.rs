@@ -5,7 +5,7 @@
 #![deny(unsafe_code)]
 
 use modelgate::{Machine, log, platform};
-use modelgate_core::limit::PAYLOAD_BYTES;
+use modelgate_core::limit::PAYLOAD_READ_BYTES;
 use modelgate_core::log::Cause;
 use modelgate_core::{Decision, judge};
 use std::ffi::c_int;
@@ -34,9 +34,8 @@ extern "C" fn main() -> c_int {
     0
 }
 
-/// Reads past the limit by enough to show that it was passed, whether or not there is a BOM.
 fn read_payload() -> Vec<u8> {
-    let (mut payload, most) = (Vec::with_capacity(4096), PAYLOAD_BYTES as u64 + 4);
+    let (mut payload, most) = (Vec::with_capacity(4096), PAYLOAD_READ_BYTES);
     if io::stdin().take(most).read_to_end(&mut payload).is_ok_and(|read| read as u64 == most) {
         // A client whose write fails may take the hook for broken, and let the call through.
         let _ = io::copy(&mut io::stdin().take(most), &mut io::sink());

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use modelgate::Machine;
 use modelgate_core::catalog::Catalog;
 use modelgate_core::facts::Facts;
-use modelgate_core::limit::PAYLOAD_BYTES;
+use modelgate_core::limit::PAYLOAD_READ_BYTES;
 use modelgate_core::log::Cause;
 use modelgate_core::payload::Payload;
 use modelgate_core::places::Places;
@@ -58,7 +58,7 @@ impl Explain {
         };
         let mut bytes = Vec::new();
         source
-            .take(PAYLOAD_BYTES as u64 + 4)
+            .take(PAYLOAD_READ_BYTES)
             .read_to_end(&mut bytes)
             .context("cannot read the payload")?;
         Ok(bytes)

@@ -10,7 +10,7 @@ use modelgate_core::model::ModelId;
 use modelgate_core::payload::{Call, Event, Payload};
 use modelgate_core::places::{POLICY_FILE, PROJECT_VARIABLE, Places};
 use modelgate_core::request::{FILE_TOOLS, Request};
-use modelgate_core::seat::{SEAT_VARIABLE, Seat};
+use modelgate_core::seat::Seat;
 use modelgate_core::settings::Settings;
 use modelgate_core::spawn::{Pin, Route};
 use modelgate_core::text::shown;
@@ -112,11 +112,7 @@ impl Site<'_> {
             payload: &Payload { event: Event::PreToolUse(call), ..Payload::default() },
             policy: &self.policy,
             catalog: &self.catalog,
-            caller: Caller {
-                seat: machine.var(SEAT_VARIABLE).and_then(|seat| Seat::new(&seat)),
-                subagent,
-                transcript: None,
-            },
+            caller: Caller { seat: Seat::from_variable(machine), subagent, transcript: None },
             witnesses: Witnesses { asked, reply, confirmed: true },
             request,
             now: timestamp(time).unwrap_or_else(|| machine.now()),
