@@ -1,21 +1,21 @@
 //! payload → facts → findings → verdict.
 
-use crate::catalog::Catalog;
-use crate::code::Verdict;
+use crate::client::catalog::Catalog;
+use crate::client::payload::Payload;
+use crate::client::places::Places;
 use crate::decision::Decision;
+use crate::decision::log::Cause;
 use crate::facts::Facts;
-use crate::finding::Finding;
+use crate::facts::request::Request;
+use crate::facts::resolve::Basis;
+use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::host::Host;
-use crate::json::Json;
-use crate::log::Cause;
-use crate::payload::Payload;
-use crate::places::Places;
+use crate::host::json::Json;
+use crate::host::text::decode;
 use crate::policy::Policy;
-use crate::request::Request;
-use crate::resolve::Basis;
+use crate::policy::Verdict;
 use crate::rules;
-use crate::spawn::{Pin, Route, Spawn};
-use crate::text::decode;
+use crate::rules::finding::Finding;
 use serde::Serializer;
 use serde_json::value::RawValue;
 

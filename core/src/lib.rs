@@ -20,42 +20,34 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
-pub mod agent_meta;
-pub mod caller;
-pub mod catalog;
-mod code;
-mod decision;
-pub mod facts;
-pub mod finding;
-pub mod frontmatter;
+// Each module uses only those above it. They are public for modelgate's own commands.
+#[doc(hidden)]
 pub mod host;
-pub mod json;
-mod judge;
-pub mod limit;
-pub mod log;
-mod memory;
-pub mod model;
-mod output;
-pub mod payload;
-pub mod places;
-mod plugins;
-pub mod policy;
-pub mod request;
-pub mod resolve;
-mod rules;
-pub mod seat;
-pub mod settings;
-pub mod shell;
-pub mod spawn;
-pub mod table;
-pub mod text;
-pub mod transcript;
-pub mod witness;
-mod workflow;
 
-pub use code::{Code, Verdict};
+#[doc(hidden)]
+pub mod model;
+
+#[doc(hidden)]
+pub mod client;
+
+#[doc(hidden)]
+pub mod policy;
+
+#[doc(hidden)]
+pub mod facts;
+
+#[doc(hidden)]
+pub mod rules;
+
+#[doc(hidden)]
+pub mod decision;
+
+mod judge;
+
+#[doc(hidden)]
+pub mod table;
+
 pub use decision::Decision;
-pub use host::Host;
+pub use host::{Host, Kind, Memory, Source};
 pub use judge::{decide, judge, judge_with};
-pub use memory::Memory;
-pub use policy::Policy;
+pub use policy::{Code, Policy, Verdict};

@@ -1,7 +1,7 @@
 //! Appends to the decision log.
 
 use crate::platform::open_regular;
-use modelgate_core::log::{LOG_FILE_BYTES, Record};
+use modelgate_core::decision::log::{LOG_FILE_BYTES, Record};
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::PathBuf;

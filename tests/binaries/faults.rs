@@ -23,7 +23,7 @@ fn content_never_changes_the_binarys_verdict() {
             home.write(path, bytes);
         }
         let ran = run(&mut home.command(HOOK), &stage.payload);
-        let [decision, carry_on, message] = modelgate_core::json::Json::parse(&ran.out)
+        let [decision, carry_on, message] = modelgate_core::host::json::Json::parse(&ran.out)
             .unwrap()
             .fields(["reason", "continue", "systemMessage"]);
         (

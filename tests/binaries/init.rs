@@ -33,7 +33,7 @@ fn init_is_idempotent_and_uninstall_restores_every_byte() {
             ran.err
         );
         let wired = home.read(SETTINGS);
-        assert_eq!(wired.matches(HOOK).count(), modelgate_core::settings::EVENTS.len());
+        assert_eq!(wired.matches(HOOK).count(), modelgate_core::client::settings::EVENTS.len());
         assert!(
             wired.find("zebra") < wired.find("echo") && wired.rfind(HOOK) < wired.find("apple")
         );

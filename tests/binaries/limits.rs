@@ -1,7 +1,7 @@
 //! Input that is built to exhaust the hook.
 
 use crate::home::*;
-use modelgate_core::limit::{PAYLOAD_BYTES, SCRIPT_CHARS};
+use modelgate_core::host::limit::{PAYLOAD_BYTES, SCRIPT_CHARS};
 use serde_json::json;
 
 #[test]

@@ -1,7 +1,7 @@
 //! Ids and patterns.
 
 use modelgate_core::model::ModelId;
-use modelgate_core::policy::{Match, Pattern};
+use modelgate_core::model::{Match, Pattern};
 
 #[test]
 fn ids_are_read_by_grammar() {

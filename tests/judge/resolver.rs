@@ -1,7 +1,7 @@
 //! Which model a spawn gets.
 
 use crate::case::*;
-use modelgate_core::frontmatter::Frontmatter;
+use modelgate_core::client::frontmatter::Frontmatter;
 use modelgate_core::{Code, Verdict};
 use serde_json::json;
 

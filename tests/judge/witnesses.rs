@@ -1,7 +1,7 @@
 //! The two witnesses, and when the judge waits for the second.
 
 use crate::case::*;
-use modelgate_core::log::Cause;
+use modelgate_core::decision::log::Cause;
 use modelgate_core::{Code, Verdict};
 use serde_json::json;
 
@@ -163,8 +163,10 @@ fn the_reader_finds_a_line_at_any_distance_and_across_any_border() {
 
 #[test]
 fn the_search_ends_at_its_limit_and_never_inside_a_line() {
-    let (limit, line) =
-        (modelgate_core::limit::TRANSCRIPT_BYTES as usize, reply(OLD_OPUS, "toolu_0").to_string());
+    let (limit, line) = (
+        modelgate_core::host::limit::TRANSCRIPT_BYTES as usize,
+        reply(OLD_OPUS, "toolu_0").to_string(),
+    );
     let behind = |before: &str, gap: usize| {
         let transcript = format!("{before}{line}\n{}", "x".repeat(gap - line.len() - 1));
         banned().with("tool_use_id", "").file(TRANSCRIPT, transcript).verdict()

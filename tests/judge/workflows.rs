@@ -2,7 +2,7 @@
 
 use crate::case::*;
 use modelgate_core::Code::{self, FableInWorkflow, Limit, WorkflowAdvisory, WorkflowAgentUnpinned};
-use modelgate_core::limit::SCRIPT_CHARS;
+use modelgate_core::host::limit::SCRIPT_CHARS;
 use serde_json::{Value, json};
 
 fn run(input: Value) -> Case {

@@ -2,10 +2,11 @@
 
 use crate::Dice;
 use crate::scene::Scene;
-use modelgate_core::frontmatter::Frontmatter;
+use modelgate_core::client::frontmatter::Frontmatter;
+use modelgate_core::client::transcript::{Reply, Thread, last_reply};
 use modelgate_core::model::ModelId;
-use modelgate_core::policy::{Match, Pattern, Role};
-use modelgate_core::transcript::{Reply, Thread, last_reply};
+use modelgate_core::model::{Match, Pattern};
+use modelgate_core::policy::Role;
 use modelgate_core::{Code, Memory, Policy, Verdict, judge};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -18,7 +19,7 @@ pub fn any_payload_gives_one_valid_object(bytes: &[u8]) {
     );
     assert_valid_output(&judge(bytes, &host).hook_output());
     // Whatever well-formed value a model adds to its call, the call stays refused.
-    if modelgate_core::json::Json::parse(&String::from_utf8_lossy(bytes)).is_ok() {
+    if modelgate_core::host::json::Json::parse(&String::from_utf8_lossy(bytes)).is_ok() {
         let start = br#"{"hook_event_name":"PreToolUse","tool_name":"Agent","tool_input":{"model":"fable","extra":"#;
         assert_eq!(judge(&[start, bytes, b"}}"].concat(), &host).verdict(), Verdict::Block);
     }
@@ -26,7 +27,7 @@ pub fn any_payload_gives_one_valid_object(bytes: &[u8]) {
 
 /// The output contract.
 pub fn assert_valid_output(output: &str) {
-    let object = modelgate_core::json::Json::parse(output).expect("one JSON value");
+    let object = modelgate_core::host::json::Json::parse(output).expect("one JSON value");
     assert!(object.is_object(), "{output}");
     let known =
         ["decision", "reason", "continue", "stopReason", "systemMessage", "hookSpecificOutput"];

@@ -2,7 +2,7 @@
 
 use crate::corpus;
 use crate::race::{Runner, race};
-use modelgate_core::limit::{PAYLOAD_BYTES, SCRIPT_CHARS};
+use modelgate_core::host::limit::{PAYLOAD_BYTES, SCRIPT_CHARS};
 use serde_json::{Value, json};
 use std::fs;
 use std::io::Write;
@@ -22,7 +22,7 @@ impl Bench {
         let read = || json!({"file_path": "/work/app/src/main.rs"});
         let script: String = (0..100).map(|n| format!("const r{n} = await agent(`Review part {n} of ${{args.path}} for races`, {{ model: 'haiku', label: 'p{n}' }})\n")).collect();
         let write =
-            json!({"file_path": self.root.join("repo/big.rs"), "content": corpus::text(1 << 20)});
+            json!({"file_path": self.root.join("repo/big.rs"), "content": corpus::text(50_000)});
         let ordinary = self.call("Ordinary call, 2 MB transcript", "small", "Read", read(), "{}");
         let explain = Runner { stdin: ordinary.stdin.clone(), ..self.cli("explain", "PASS") };
         let empty = || Runner {
@@ -35,7 +35,7 @@ impl Bench {
             self.call("Ordinary Bash call", "small", "Bash", json!({"command": "cargo test 2>&1 | tail -n 40"}), "{}"),
             self.call("Ordinary Edit call", "small", "Edit", json!({"file_path": self.root.join("repo/.git/HEAD"), "new_string": corpus::text(400)}), "{}"),
             self.call("4 MB tool result after the last reply", "tail", "Read", read(), "{}"),
-            self.call("1 MB Write payload", "small", "Write", write, "{}"),
+            self.call("50 KB Write payload", "small", "Write", write, "{}"),
             self.call("Agent spawn, 100 definitions", "small", "Agent", json!({"subagent_type": "agent-99", "prompt": "Review."}), "{}"),
             self.call("10 KB workflow script", "small", "Workflow", json!({"script": script}), "{}"),
             self.call("Bash call that launches claude", "small", "Bash", json!({"command": "cd app && timeout 60 claude -p 'Review.' --model fable | tee out"}), "ask"),

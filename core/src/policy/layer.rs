@@ -1,11 +1,11 @@
 //! One policy file, and the questions that rules ask of it.
 
-use super::pattern::{Match, Pattern};
-use crate::code::{Code, Verdict};
+use crate::client::places::Scope;
+use crate::host::text::printable;
 use crate::model::ModelId;
-use crate::places::Scope;
-use crate::seat::Seat;
-use crate::text::printable;
+use crate::model::seat::Seat;
+use crate::model::{Match, Pattern};
+use crate::policy::{Code, Verdict};
 use jiff::Timestamp;
 use serde::Serialize;
 use std::borrow::Cow;
@@ -164,7 +164,7 @@ impl Layer {
 
     /// Whether the MODELPIN rules leave this agent type or skill alone.
     pub fn exempts(&self, name: &str) -> bool {
-        let plain = |name: &str| crate::catalog::loosely(name.trim_start_matches('/'));
+        let plain = |name: &str| crate::client::catalog::loosely(name.trim_start_matches('/'));
         self.exempt.iter().any(|exempt| plain(exempt) == plain(name))
     }
 

@@ -1,18 +1,18 @@
 //! Policies: layers of rules, each judged alone.
 
+mod code;
 mod layer;
 mod parse;
-mod pattern;
 mod statements;
 
+pub use code::{Code, Verdict};
 pub use layer::{Ban, Fault, Layer, Role};
-pub use pattern::{Match, Pattern};
 
+use crate::client::places::{POLICY_FILE, Places, Scope};
+use crate::host::limit::POLICY_BYTES;
 use crate::host::{Host, read_text};
-use crate::limit::POLICY_BYTES;
 use crate::model::ModelId;
-use crate::places::{POLICY_FILE, Places, Scope};
-use crate::seat::Seat;
+use crate::model::seat::Seat;
 use std::io::ErrorKind;
 
 /// What `Agent.model` takes, in the order that a message suggests them.

@@ -3,11 +3,11 @@
 use super::AGENT_MODELS;
 use super::layer::{Fault, Layer};
 use super::statements::{Document, Setting};
-use crate::code::{Code, Verdict};
+use crate::client::places::Scope;
+use crate::host::text::{nearest, shown};
 use crate::model::ModelId;
-use crate::places::Scope;
-use crate::seat::Seat;
-use crate::text::{nearest, shown};
+use crate::model::seat::Seat;
+use crate::policy::{Code, Verdict};
 use jiff::Timestamp;
 use std::path::PathBuf;
 use toml::de::DeValue;
@@ -189,7 +189,7 @@ fn alias_target(value: &DeValue) -> Result<ModelId, String> {
     let target =
         value.as_str().ok_or("expected a model id; put quotes around a key that has dots")?;
     // The same spelling check as in a list.
-    target.parse::<super::Pattern>()?;
+    target.parse::<crate::model::Pattern>()?;
     Ok(ModelId::new(target))
 }
 

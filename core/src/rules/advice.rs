@@ -1,12 +1,12 @@
 //! The fix that a message ends with. It names only models that every layer allows.
 
-use crate::code::Code;
 use crate::facts::Facts;
+use crate::facts::resolve::{Control, FORCE_VARIABLE, SUBAGENT_VARIABLE};
+use crate::facts::shell::launched_model;
+use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::model::ModelId;
+use crate::policy::Code;
 use crate::policy::{AGENT_MODELS, Layer, Role};
-use crate::resolve::{Control, FORCE_VARIABLE, SUBAGENT_VARIABLE};
-use crate::shell::launched_model;
-use crate::spawn::{Pin, Route, Spawn};
 
 const NONE_LEFT: &str = "The policy allows none of the usual models here; `modelgate policy show` lists what it does allow.";
 

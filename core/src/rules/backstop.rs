@@ -1,11 +1,11 @@
 //! Ends whatever the prediction missed, at its first tool call.
 
 use super::Case;
-use crate::caller::Origin;
-use crate::code::{Code, Verdict};
-use crate::finding::Finding;
+use crate::facts::caller::Origin;
+use crate::facts::witness::Evidence;
 use crate::policy::Layer;
-use crate::witness::Evidence;
+use crate::policy::{Code, Verdict};
+use crate::rules::finding::Finding;
 use jiff::Timestamp;
 
 const AGENT_RULES: [Code; 3] = [Code::AgentUnpinned, Code::FableBelowApex, Code::FableSubagent];

@@ -1,11 +1,11 @@
 //! MODELGUARD: a banned model is running, is about to, or has been.
 
 use super::{Case, advice};
-use crate::code::Code;
-use crate::finding::Finding;
+use crate::facts::witness::{Evidence, Witness};
 use crate::model::ModelId;
+use crate::policy::Code;
 use crate::policy::{Ban, Role};
-use crate::witness::{Evidence, Witness};
+use crate::rules::finding::Finding;
 
 const RETRY: &str = "If the model has changed since, retry the call.";
 

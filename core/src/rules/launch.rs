@@ -1,13 +1,13 @@
 //! New sessions. They are outside the backstop, so they are judged as far as the call shows.
 
 use super::{Case, advice};
-use crate::code::{Code, Verdict};
-use crate::finding::Finding;
+use crate::client::settings::Settings;
+use crate::facts::request::Launcher;
+use crate::facts::shell::{Launch, default_model};
 use crate::model::ModelId;
 use crate::policy::Role;
-use crate::request::Launcher;
-use crate::settings::Settings;
-use crate::shell::{Launch, default_model};
+use crate::policy::{Code, Verdict};
+use crate::rules::finding::Finding;
 use std::collections::HashSet;
 
 /// A command can hold thousands of launches, and a model can act on only a few messages.

@@ -2,6 +2,7 @@
 
 mod advice;
 mod backstop;
+pub mod finding;
 mod kill_switch;
 mod launch;
 mod pin;
@@ -10,12 +11,12 @@ mod tamper;
 
 pub(crate) use tamper::is_wired_out_of_sight;
 
-use crate::code::{Code, Verdict};
+use crate::client::payload::Event;
 use crate::facts::Facts;
-use crate::finding::{Finding, Reader};
-use crate::payload::Event;
+use crate::facts::request::Request;
 use crate::policy::Layer;
-use crate::request::Request;
+use crate::policy::{Code, Verdict};
+use crate::rules::finding::{Finding, Reader};
 
 /// The findings of every layer, each judged alone.
 pub(crate) fn findings(facts: &Facts) -> Vec<Finding> {

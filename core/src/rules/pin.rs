@@ -1,11 +1,11 @@
 //! The pin gate: a spawn is judged by the model that it will get.
 
 use super::{Case, advice};
-use crate::code::{Code, Verdict};
-use crate::finding::Finding;
+use crate::facts::resolve::{Basis, DEFAULT_TYPE, Resolution};
+use crate::facts::spawn::{Route, Spawn};
 use crate::policy::Role;
-use crate::resolve::{Basis, DEFAULT_TYPE, Resolution};
-use crate::spawn::{Route, Spawn};
+use crate::policy::{Code, Verdict};
+use crate::rules::finding::Finding;
 
 /// A long script can have thousands of spawns, and a model can act on only a few messages.
 const MOST_PER_CODE: usize = 5;
@@ -83,7 +83,7 @@ fn is_exempt(case: Case, spawn: &Spawn) -> bool {
     let names = match &spawn.route {
         Route::Agent => [agent_type.or(Some(DEFAULT_TYPE)), None],
         Route::Skill(name) => [agent_type.or(Some(DEFAULT_TYPE)), Some(name.as_str())],
-        Route::Workflow { .. } => [agent_type.or(Some(crate::caller::WORKFLOW_AGENT)), None],
+        Route::Workflow { .. } => [agent_type.or(Some(crate::facts::caller::WORKFLOW_AGENT)), None],
     };
     names.into_iter().flatten().any(|name| case.layer.exempts(name))
 }

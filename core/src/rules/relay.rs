@@ -2,14 +2,14 @@
 //! These rules pass the news on from the decision log.
 
 use super::{Case, advice};
-use crate::caller::Origin;
-use crate::code::{Code, Verdict};
-use crate::finding::{Finding, Reader};
-use crate::log::Stopped;
-use crate::payload::{Event, Spawned};
+use crate::client::payload::{Event, Spawned};
+use crate::decision::log::Stopped;
+use crate::facts::caller::Origin;
+use crate::facts::resolve::DEFAULT_TYPE;
+use crate::host::text::shown;
 use crate::policy::Role;
-use crate::resolve::DEFAULT_TYPE;
-use crate::text::shown;
+use crate::policy::{Code, Verdict};
+use crate::rules::finding::{Finding, Reader};
 use std::collections::BTreeMap;
 
 pub(super) fn to_user(case: Case) -> Vec<Finding> {

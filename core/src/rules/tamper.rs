@@ -1,14 +1,14 @@
 //! Changes that aim at modelgate itself.
 
 use super::Case;
-use crate::code::{Code, Verdict};
+use crate::client::places::{CONFIG_VARIABLE, HOME_VARIABLE};
+use crate::client::settings::Settings;
+use crate::decision::log::Cause;
 use crate::facts::Facts;
-use crate::finding::Finding;
-use crate::log::Cause;
-use crate::places::{CONFIG_VARIABLE, HOME_VARIABLE};
-use crate::seat::{SEAT_VARIABLE, Seat};
-use crate::settings::Settings;
-use crate::text::shown;
+use crate::host::text::shown;
+use crate::model::seat::{SEAT_VARIABLE, Seat};
+use crate::policy::{Code, Verdict};
+use crate::rules::finding::Finding;
 use std::path::Path;
 
 /// The event that guards calls, and the one that guards that.

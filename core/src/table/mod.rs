@@ -111,7 +111,7 @@ impl Situation {
     }
 
     fn seat(self, seat: &str) -> Self {
-        self.var(crate::seat::SEAT_VARIABLE, seat)
+        self.var(crate::model::seat::SEAT_VARIABLE, seat)
     }
 
     fn subagent(self, agent_type: &str) -> Self {

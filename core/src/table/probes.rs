@@ -2,8 +2,9 @@
 
 use super::Situation;
 use super::rows::{FABLE, SONNET, agent, bash, forked_skill, read};
-use crate::policy::{Layer, Pattern, Policy};
-use crate::text::shown;
+use crate::host::text::shown;
+use crate::model::Pattern;
+use crate::policy::{Layer, Policy};
 use jiff::Timestamp;
 
 const MODELS: [&str; 16] = [

@@ -1,7 +1,7 @@
 //! One situation for each row of the verdict table. A new row is one entry here and one snapshot.
 
 use super::Situation;
-use crate::limit::SCRIPT_CHARS;
+use crate::host::limit::SCRIPT_CHARS;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 

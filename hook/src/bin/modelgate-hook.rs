@@ -5,8 +5,8 @@
 #![deny(unsafe_code)]
 
 use modelgate::{Machine, log, platform};
-use modelgate_core::limit::PAYLOAD_READ_BYTES;
-use modelgate_core::log::Cause;
+use modelgate_core::decision::log::Cause;
+use modelgate_core::host::limit::PAYLOAD_READ_BYTES;
 use modelgate_core::{Decision, judge};
 use std::ffi::c_int;
 use std::io::{self, Read, Write};

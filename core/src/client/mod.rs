@@ -1,0 +1,10 @@
+//! What Claude Code writes, and where it keeps it.
+
+pub mod agent_meta;
+pub mod catalog;
+pub mod frontmatter;
+pub mod payload;
+pub mod places;
+mod plugins;
+pub mod settings;
+pub mod transcript;

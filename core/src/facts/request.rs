@@ -1,0 +1,150 @@
+//! What a tool call asks for.  It never says who asks.
+
+use crate::client::catalog::Catalog;
+use crate::client::payload::Call;
+use crate::client::places::POLICY_FILE;
+use crate::facts::resolve::resolve;
+use crate::facts::shell::{Launch, launched_model, launches};
+use crate::facts::spawn::{Pin, Route, Spawn};
+use crate::host::json::Json;
+use crate::host::limit::{Limit, TARGETS};
+use crate::host::{Host, lexical};
+use std::path::{Path, PathBuf};
+
+/// The tools that write the file that they name.
+pub const FILE_TOOLS: [&str; 3] = ["Write", "Edit", "MultiEdit"];
+const CMUX_TOOLS: [&str; 3] = ["spawn_agent", "dispatch_to_agent", "new_split"];
+
+/// What a tool call asks for.
+#[derive(Clone, Debug, Default)]
+pub enum Request {
+    /// Nothing that a rule is about.
+    #[default]
+    Ordinary,
+    /// Subagents.
+    Spawns(Vec<Spawn>),
+    /// New sessions.
+    Launches(Launcher, Vec<Launch>),
+    /// A change to this policy file.
+    PolicyEdit(PathBuf),
+    /// Something too large to read.
+    PastLimit(Limit),
+}
+
+/// What starts a new session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launcher {
+    /// A shell command.
+    Shell,
+    /// A cmux tool.
+    Cmux,
+}
+
+impl Request {
+    /// Reads the call, and whatever script or definition it names.
+    pub fn of(call: &Call, cwd: Option<&Path>, catalog: &Catalog) -> Self {
+        match call.input.filter(|input| input.is_object()) {
+            _ if call.oversized => Self::PastLimit(Limit::Payload),
+            Some(input) => {
+                Self::read(&call.tool, input, cwd, catalog).unwrap_or_else(Self::PastLimit)
+            }
+            None => Self::Ordinary,
+        }
+    }
+
+    fn read(tool: &str, input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Result<Self, Limit> {
+        let host = catalog.host();
+        Ok(match tool {
+            "Agent" | "Task" => Self::spawns(vec![agent(input)], catalog)?,
+            "Skill" => Self::spawns(Vec::from_iter(forked_skill(input, catalog)), catalog)?,
+            "Workflow" => {
+                Self::spawns(crate::facts::workflow::spawns(input, cwd, catalog)?, catalog)?
+            }
+            "Bash" | "Monitor" => {
+                Self::launches(Launcher::Shell, in_command(input.get("command"), host)?)
+            }
+            _ if FILE_TOOLS.contains(&tool) => {
+                edited_policy(input, cwd, catalog).map_or(Self::Ordinary, Self::PolicyEdit)
+            }
+            _ if is_cmux(tool) => Self::launches(Launcher::Cmux, cmux(input, host)?),
+            _ => Self::Ordinary,
+        })
+    }
+
+    fn launches(launcher: Launcher, launches: Vec<Launch>) -> Self {
+        if launches.is_empty() { Self::Ordinary } else { Self::Launches(launcher, launches) }
+    }
+
+    /// Reads the definitions that the spawns need now, so that running out of time is a refusal.
+    fn spawns(spawns: Vec<Spawn>, catalog: &Catalog) -> Result<Self, Limit> {
+        let in_time = || !catalog.host().overdue();
+        let resolved = spawns.len() <= TARGETS
+            && spawns.iter().all(|spawn| {
+                resolve(spawn, None, catalog);
+                in_time()
+            });
+        if !(resolved && in_time()) {
+            return Err(Limit::Effort);
+        }
+        Ok(if spawns.is_empty() { Self::Ordinary } else { Self::Spawns(spawns) })
+    }
+}
+
+fn agent(input: Json) -> Spawn {
+    let [model, agent_type] =
+        input.fields(["model", "subagent_type"]).map(|field| field.and_then(Json::name));
+    Spawn { route: Route::Agent, agent_type, pin: Pin::named(model.as_deref()) }
+}
+
+fn forked_skill(input: Json, catalog: &Catalog) -> Option<Spawn> {
+    let name = input.get("skill")?.name()?;
+    Spawn::of_skill(catalog.skill(name.trim_start_matches('/'))?)
+}
+
+fn is_cmux(tool: &str) -> bool {
+    let bare = tool.strip_prefix("mcp__").and_then(|rest| rest.rsplit("__").next());
+    CMUX_TOOLS.contains(&bare.unwrap_or(tool))
+}
+
+fn cmux(input: Json, host: &dyn Host) -> Result<Vec<Launch>, Limit> {
+    let [model, command] = input.fields(["model", "command"]);
+    let mut found = in_command(command, host)?;
+    if let Some(model) = model.and_then(Json::name) {
+        found.iter_mut().for_each(|launch| launch.uses_default = false);
+        found.push(Launch {
+            models: vec![launched_model(&model, |name| host.var(name))],
+            ..Launch::default()
+        });
+    }
+    Ok(found)
+}
+
+fn in_command(command: Option<Json>, host: &dyn Host) -> Result<Vec<Launch>, Limit> {
+    launches(&command.and_then(Json::text).unwrap_or_default(), host)
+}
+
+/// The policy file that a file tool aims at.
+fn edited_policy(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<PathBuf> {
+    let target = lexical(&cwd.unwrap_or(Path::new("")).join(input.get("file_path")?.name()?));
+    is_policy(&target, catalog).then_some(target)
+}
+
+/// By its name and folder, or through a link either way.
+fn is_policy(target: &Path, catalog: &Catalog) -> bool {
+    let host = catalog.host();
+    let policies = catalog.places().policy_files();
+    let is_named =
+        |path: &Path, name| path.file_name().is_some_and(|has| has.eq_ignore_ascii_case(name));
+    let real = |path: &Path| host.real_path(path).unwrap_or_else(|| path.to_owned());
+    let is_policy_folder = |folder: &Path| {
+        let holds_policy =
+            |(_, policy): &(_, PathBuf)| policy.parent().map(real) == Some(real(folder));
+        is_named(folder, ".claude") || policies.iter().any(holds_policy)
+    };
+    let hit = is_named(target, POLICY_FILE) && target.parent().is_some_and(is_policy_folder);
+    let is_linked = || {
+        let target = host.real_path(target);
+        target.is_some() && policies.iter().any(|(_, policy)| host.real_path(policy) == target)
+    };
+    hit || is_linked()
+}
