@@ -1,5 +1,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    modelgate_laws::bytes::any_transcript_reads_the_same_both_ways(bytes);
+    modelgate_laws::transcripts::any_transcript_reads_the_same_both_ways(bytes);
 });

@@ -32,7 +32,7 @@ fn content_never_changes_the_binarys_verdict() {
         )
     };
     assert_eq!(
-        breach(40, |bytes| witnesses::content_never_changes(
+        breach(40, 36, |bytes| witnesses::content_never_changes(
             home.path("").to_str().unwrap(),
             bytes,
             verdict

@@ -1,28 +1,28 @@
 //! Laws that hold for any bytes at all, one for each parser.
 
-use crate::Dice;
 use crate::scene::Scene;
+use crate::{Dice, Trial};
 use modelgate_core::client::frontmatter::Frontmatter;
-use modelgate_core::client::transcript::{Reply, Thread, last_reply};
 use modelgate_core::model::ModelId;
 use modelgate_core::model::{Match, Pattern};
 use modelgate_core::policy::Role;
 use modelgate_core::{Code, Memory, Policy, Verdict, judge};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
-use std::path::Path;
 
-pub fn any_payload_gives_one_valid_object(bytes: &[u8]) {
+pub fn any_payload_gives_one_valid_object(bytes: &[u8]) -> Trial {
     let host = Memory::new().with_file(
         "/home/u/.claude/modelgate.toml",
         "banned = ['opus-4-7']\nsubagents.pin_to = 'haiku'",
     );
     assert_valid_output(&judge(bytes, &host).hook_output());
     // Whatever well-formed value a model adds to its call, the call stays refused.
-    if modelgate_core::host::json::Json::parse(&String::from_utf8_lossy(bytes)).is_ok() {
+    let is_value = modelgate_core::host::json::Json::parse(&String::from_utf8_lossy(bytes)).is_ok();
+    if is_value {
         let start = br#"{"hook_event_name":"PreToolUse","tool_name":"Agent","tool_input":{"model":"fable","extra":"#;
         assert_eq!(judge(&[start, bytes, b"}}"].concat(), &host).verdict(), Verdict::Block);
     }
+    Trial::checked_if(is_value)
 }
 
 /// The output contract.
@@ -41,17 +41,6 @@ pub fn assert_valid_output(output: &str) {
         carry_on.is_none() || decision.is_some(),
         "a stop alone would let the call run: {output}"
     );
-}
-
-pub fn any_transcript_reads_the_same_both_ways(bytes: &[u8]) {
-    let host = Memory::new().with_file("/t", bytes);
-    for thread in [Thread::Main, Thread::Agent("a1")] {
-        let mut forward = None;
-        for line in bytes.split(|&byte| byte == b'\n') {
-            forward = Reply::in_line(line, thread).or(forward);
-        }
-        assert_eq!(last_reply(&host, Path::new("/t"), thread).unwrap(), forward);
-    }
 }
 
 pub fn any_policy_text_leaves_earlier_bans_standing(bytes: &[u8]) {

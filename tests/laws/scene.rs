@@ -1,4 +1,4 @@
-//! A session as the harness would write it, with slots where content goes.
+//! A session as the client would write it, with slots where content goes.
 
 use crate::{Dice, content};
 use modelgate_core::{Code, Decision, Memory, Verdict, judge};
@@ -17,12 +17,32 @@ pub const PATTERNS: [&str; 7] =
     ["opus-4-7", "fable", "sonnet", "opus>=5", "haiku-4", "opus", "my-*"];
 const PINS: [Option<&str>; 6] =
     [None, None, Some("fable"), Some("sonnet"), Some("opus"), Some("haiku")];
+const OTHER_EVENTS: [&str; 6] =
+    ["PostToolUse", "PostToolUse", "Stop", "SubagentStop", "UserPromptSubmit", "SessionStart"];
+/// The fields of `tool_input` that hold content, and some that a model could make up.
+const FREE_FIELDS: [&str; 9] = [
+    "prompt",
+    "content",
+    "old_string",
+    "new_string",
+    "args",
+    "seat_id",
+    "now",
+    "agent_id",
+    "transcript_path",
+];
+/// Each skill's name, file and frontmatter.
+const SKILLS: [(&str, &str, &str); 3] = [
+    ("inline", "repo/.claude/skills/inline/SKILL.md", "description: A skill"),
+    ("forked", "repo/.claude/skills/forked/SKILL.md", "context: fork"),
+    ("costly", "repo/.claude/skills/costly/SKILL.md", "context: fork\nmodel: fable"),
+];
 
 pub const HOME: &str = "home/u";
 pub const USER_POLICY: &str = "home/u/.claude/modelgate.toml";
 pub const PROJECT_POLICY: &str = "repo/.claude/modelgate.toml";
 
-/// What the harness, the user's configuration and the model's request consist of.
+/// What the client, the user's configuration and the model's request consist of.
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub policy: Vec<String>,
@@ -89,20 +109,13 @@ pub fn policy(dice: &mut Dice) -> Vec<String> {
 impl Scene {
     pub fn roll(dice: &mut Dice) -> Self {
         let (tool, input) = request(
-            dice.up_to(6),
+            dice.up_to(9),
             dice.pick(&PINS),
             dice.pick(&[None, Some("Plan"), Some("Explore"), Some("fork")]),
         );
         Self {
             policy: policy(dice),
-            event: dice.pick(&[
-                "PreToolUse",
-                "PreToolUse",
-                "PreToolUse",
-                "PreToolUse",
-                "Stop",
-                "UserPromptSubmit",
-            ]),
+            event: if dice.one_in(3) { dice.pick(&OTHER_EVENTS) } else { "PreToolUse" },
             model: dice.one_in(2).then(|| dice.pick(&MODELS).to_owned()),
             seat: dice.pick(&[None, Some("worker"), Some("ORC")]),
             in_subagent: dice.one_in(5),
@@ -118,10 +131,7 @@ impl Scene {
     pub fn stage(&self, root: &str, fill: Filler) -> Stage {
         let text = |value: &str| json!(value).to_string().into_bytes();
         let mut input: Vec<_> = self.input.iter().map(|(key, value)| (*key, text(value))).collect();
-        input.extend(
-            ["prompt", "content", "seat_id", "now", "agent_id", "transcript_path"]
-                .map(|key| (key, fill(false))),
-        );
+        input.extend(FREE_FIELDS.map(|key| (key, fill(false))));
         let mut payload = vec![
             ("hook_event_name", text(self.event)),
             ("transcript_path", text(&format!("{root}/t/s.jsonl"))),
@@ -136,6 +146,16 @@ impl Scene {
         payload.extend(self.model.as_deref().map(|model| ("model", text(model))));
         payload.extend(self.seat.map(|seat| ("seat_id", text(seat))));
         let mut files = vec![(USER_POLICY, self.policy.join("\n").into_bytes())];
+        if self.event == "PostToolUse" {
+            payload.push(("tool_response", self.response(fill)));
+        }
+        if self.tool == "Skill" {
+            files.extend(SKILLS.map(|(_, path, header)| {
+                let body = fill(true);
+                let body = String::from_utf8_lossy(&body).replace(r"\n", "\n");
+                (path, format!("---\n{header}\n---\n{body}").into_bytes())
+            }));
+        }
         if self.in_subagent {
             payload.extend([("agent_id", text("a1")), ("agent_type", text("Plan"))]);
             files.push((
@@ -156,6 +176,19 @@ impl Scene {
     /// The scene with harmless content, in memory.
     pub fn plain(&self) -> Stage {
         self.stage("", &mut harmless)
+    }
+
+    /// The client writes a spawn's response around its content. Any other tool writes all of its own.
+    fn response(&self, fill: Filler) -> Vec<u8> {
+        if !["Agent", "Skill"].contains(&self.tool) {
+            return fill(false);
+        }
+        let model = json!(MODELS[self.key_order % MODELS.len()]).to_string();
+        self.object(vec![
+            ("agentId", br#""a2""#.to_vec()),
+            ("resolvedModel", model.into_bytes()),
+            ("content", fill(false)),
+        ])
     }
 
     fn line(&self, line: &Line, fill: Filler) -> Vec<u8> {
@@ -237,6 +270,14 @@ pub fn request(
             vec![("command", format!("claude -p go --model {}", pin.unwrap_or("default")))],
         ),
         3 => ("mcp__cmux__spawn_agent", fields),
+        7 | 8 => {
+            let path = if pin.is_some() { ".claude/modelgate.toml" } else { "notes.md" };
+            (if kind == 7 { "Write" } else { "Edit" }, vec![("file_path", path.to_owned())])
+        }
+        9 => {
+            let (name, ..) = SKILLS[usize::from(pin.is_some()) + usize::from(agent_type.is_some())];
+            ("Skill", vec![("skill", name.to_owned())])
+        }
         _ => ("Agent", fields),
     }
 }

@@ -1,7 +1,7 @@
 //! The law about workflow scripts.
 
-use crate::Dice;
 use crate::bytes::workflow;
+use crate::{Dice, Trial};
 
 /// Statements whose tokens are set apart by spaces.
 const STATEMENTS: [&str; 10] = [
@@ -32,7 +32,7 @@ const NOISE: [&str; 5] = [
     "log({ model: 'fable' }, x.agent('y'));",
 ];
 
-pub fn layout_comments_and_strings_never_change_a_script(bytes: &[u8]) {
+pub fn layout_comments_and_strings_never_change_a_script(bytes: &[u8]) -> Trial {
     let mut dice = Dice::new(bytes);
     let mut statements = vec!["const model = 'haiku' , cheap = { model }"];
     statements.extend(dice.several(4, |dice| dice.pick(&STATEMENTS)));
@@ -44,5 +44,7 @@ pub fn layout_comments_and_strings_never_change_a_script(bytes: &[u8]) {
         }
         dressed.extend([";", dice.pick(&NOISE)]);
     }
-    assert_eq!(workflow(&statements.join(";")), workflow(&dressed), "{dressed}");
+    let codes = workflow(&statements.join(";"));
+    assert_eq!(codes, workflow(&dressed), "{dressed}");
+    Trial::checked_if(!codes.is_empty())
 }

@@ -299,6 +299,10 @@ fn passes() -> Vec<Situation> {
         bash("A command only mentions a launch", "git commit -m 'claude --model fable'")
             .seat("worker"),
         agent("No witness names the caller", FABLE, &[]).with("model", Value::Null).under(BAN),
+        read("The only reply, from Opus 4.7, is cut short", OLD_OPUS)
+            .with("model", Value::Null)
+            .file("/t/s.jsonl", r#"{"type":"assistant","message":{"model":"claude-opus-4-7","con"#)
+            .under(BAN),
         read("A payload names no event", OLD_OPUS).with("hook_event_name", Value::Null).under(BAN),
         read("A payload comes from Cursor", OLD_OPUS).with("cursor_version", "2.0").under(BAN),
     ]

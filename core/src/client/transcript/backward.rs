@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 
 /// The first read is small, because touching memory costs more than a second read.
-const FIRST_READ: u64 = 8 << 10;
+pub const FIRST_READ: u64 = 8 << 10;
 const LARGEST_READ: u64 = 64 << 10;
 /// This much is searched even when time is up, so that a stalled machine loses no ordinary witness.
 const ALWAYS_SEARCHED: u64 = 8 << 20;

@@ -3,6 +3,7 @@
 mod backward;
 mod line;
 
+pub use backward::FIRST_READ;
 pub use line::{ASSISTANT_MARK, Line, Message, Reply, Thread};
 
 use crate::host::Host;
