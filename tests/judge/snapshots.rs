@@ -2,8 +2,13 @@
 
 use modelgate_core::table::{Situation, rows};
 use modelgate_core::{Code, Policy};
+use serde_json::Value;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+const WIDTH: usize = 100;
+const LONGEST_WORD: usize = 380;
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
@@ -18,28 +23,63 @@ fn slug(row: &Situation) -> String {
     words.join("-").replace('\'', "").to_lowercase()
 }
 
-fn pretty(json: &str) -> String {
-    let value: serde_json::Value = serde_json::from_str(json).unwrap();
-    let shorten = |line: &str| {
-        if line.len() > 1000 {
-            format!("{}… ({} bytes)", &line[..40], line.len())
-        } else {
-            line.to_owned()
+fn pretty(mut json: Value) -> String {
+    json.sort_all_objects();
+    format!("{json:#}")
+}
+
+/// Breaks long lines at spaces, and indents what follows. Bulk with no spaces is given by its size.
+fn folded(text: &str) -> String {
+    let fold = |line: &str| {
+        if line.split(' ').any(|word| word.len() > LONGEST_WORD) {
+            return format!("{line:.40}… ({} bytes)", line.len());
         }
+        let indent = " ".repeat(line.len() - line.trim_start().len() + 4);
+        let options = Options::new(WIDTH).subsequent_indent(&indent).break_words(false);
+        let options = options.word_separator(WordSeparator::AsciiSpace);
+        textwrap::fill(line, options.word_splitter(WordSplitter::NoHyphenation))
     };
-    format!("{value:#}").lines().map(shorten).collect::<Vec<_>>().join("\n")
+    text.lines().map(fold).collect::<Vec<_>>().join("\n")
+}
+
+fn output(row: &Situation) -> String {
+    row.judge(&Policy::from_text(row.example_policy)).hook_output()
+}
+
+/// The row without those of the fields that every row has which make no difference to it.
+fn without_boilerplate(mut row: Situation) -> Situation {
+    let has_transcript = row.files.iter().any(|(path, _)| path.ends_with(".jsonl"));
+    let leading_to_transcript = ["transcript_path", "tool_use_id"];
+    let fields = leading_to_transcript.into_iter().filter(|_| !has_transcript);
+    for field in fields.chain(["session_id", "cwd"]) {
+        let mut shorter = row.clone();
+        shorter.payload.as_object_mut().unwrap().remove(field);
+        if output(&shorter) == output(&row) {
+            row = shorter;
+        }
+    }
+    row
+}
+
+fn snapshot(row: &Situation) -> String {
+    let mut sections = vec![("policy".to_owned(), row.example_policy.to_owned())];
+    if row.example_policy.contains("enforce_after") {
+        sections.push(("now".into(), row.now.to_string()));
+    }
+    sections.extend(row.vars.iter().map(|(name, value)| (format!("${name}"), value.clone())));
+    sections.extend(row.files.iter().cloned());
+    sections.push(("stdin".into(), pretty(without_boilerplate(row.clone()).payload)));
+    sections.push(("stdout".into(), pretty(serde_json::from_str(&output(row)).unwrap())));
+    sections.retain(|(title, text)| title != "policy" || !text.is_empty());
+    let show = |(title, text): &(String, String)| format!("# {title}\n{}", folded(text));
+    sections.iter().map(show).collect::<Vec<_>>().join("\n\n")
 }
 
 #[test]
 fn each_row_prints_what_its_snapshot_shows() {
     for row in rows() {
-        let mut text = format!("# policy\n{}\n\n# now\n{}\n", row.example_policy, row.now);
-        text.extend(row.vars.iter().map(|(name, value)| format!("\n# ${name}\n{value}\n")));
-        text.extend(
-            row.files.iter().map(|(path, file)| format!("\n# {path}\n{}\n", file.trim_end())),
-        );
-        let output = row.judge(&Policy::from_text(row.example_policy)).hook_output();
-        text += &format!("\n# stdin\n{}\n\n# stdout\n{output}", pretty(&row.payload.to_string()));
+        let text = snapshot(&row);
+        assert!(text.lines().all(|line| line.chars().count() <= 400), "{text}");
         insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(slug(&row), text);
         });
