@@ -1,12 +1,24 @@
 //! Agent calls, judged by the model that the subagent will get.
 
 use modelgate_client_tests::script::{agent_file, forked_skill_file, skill};
-use modelgate_client_tests::{Feature, client_has};
 use serde_json::json;
 
 use crate::routes::Fate::{Refused, Runs};
 use crate::routes::{Fate, Routes, TASK, pinned, typed, unpinned};
 use crate::{BAN, BANNED};
+
+scenarios! {
+    a_reserved_seat_must_pin_another_model,
+    other_models_may_be_inherited_at_any_depth,
+    an_apex_seat_may_not_pin_a_reserved_subagent_after_the_amnesty,
+    the_amnesty_spares_only_an_apex_seats_pin,
+    a_fork_gets_its_callers_model_whatever_it_pins if Fork,
+    definitions_decide_unless_the_call_pins,
+    an_installed_plugins_agents_and_skills_are_seen,
+    the_subagent_variable_fills_in_for_a_missing_pin,
+    a_forced_subagent_model_overrides_pins if ForcedSubagentModel,
+    an_alias_is_judged_by_what_it_is_mapped_to,
+}
 
 pub const INHERITS: Fate = Refused("fable", "MODELPIN_AGENT_UNPINNED");
 pub const BELOW_APEX: Fate = Refused("fable", "MODELPIN_FABLE_BELOW_APEX");
@@ -23,8 +35,6 @@ impl Routes {
     }
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_reserved_seat_must_pin_another_model() {
     Routes::on("fable")
         .row(unpinned(), INHERITS)
@@ -37,8 +47,6 @@ fn a_reserved_seat_must_pin_another_model() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn other_models_may_be_inherited_at_any_depth() {
     let mention = format!("Compare fable with {BANNED}. {TASK}");
     Routes::on("sonnet")
@@ -50,8 +58,6 @@ fn other_models_may_be_inherited_at_any_depth() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_apex_seat_may_not_pin_a_reserved_subagent_after_the_amnesty() {
     Routes::on("fable")
         .seat("Orchestrator")
@@ -64,8 +70,6 @@ fn an_apex_seat_may_not_pin_a_reserved_subagent_after_the_amnesty() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn the_amnesty_spares_only_an_apex_seats_pin() {
     let amnesty = || Routes::on("fable").policy("enforce_after = 2999-01-01T00:00:00Z");
     let run =
@@ -76,12 +80,7 @@ fn the_amnesty_spares_only_an_apex_seats_pin() {
     worker.row(pinned("fable"), BELOW_APEX).check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_fork_gets_its_callers_model_whatever_it_pins() {
-    if !client_has(Feature::Fork) {
-        return;
-    }
     Routes::on("fable")
         .variable(SUBAGENT_MODEL, "haiku")
         .row(typed("fork"), INHERITS)
@@ -90,8 +89,6 @@ fn a_fork_gets_its_callers_model_whatever_it_pins() {
     Routes::on("sonnet").row(typed("fork").with("model", "fable"), Runs("sonnet")).check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn definitions_decide_unless_the_call_pins() {
     let windows =
         "\u{feff}---\r\nname: windows\r\ndescription: A\r\nmodel: \"Fable\"\r\n---\r\nGo.";
@@ -122,8 +119,6 @@ fn definitions_decide_unless_the_call_pins() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_installed_plugins_agents_and_skills_are_seen() {
     let plugins = json!([{ "name": "kit", "source": "./kit" }]);
     let market = json!({ "name": "market", "owner": { "name": "tests" }, "plugins": plugins });
@@ -151,8 +146,6 @@ fn an_installed_plugins_agents_and_skills_are_seen() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn the_subagent_variable_fills_in_for_a_missing_pin() {
     Routes::on("fable")
         .variable(SUBAGENT_MODEL, "haiku")
@@ -169,12 +162,7 @@ fn the_subagent_variable_fills_in_for_a_missing_pin() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_forced_subagent_model_overrides_pins() {
-    if !client_has(Feature::ForcedSubagentModel) {
-        return;
-    }
     let forced = |seat| Routes::on(seat).variable(FORCE, "1");
     forced("fable")
         .variable(SUBAGENT_MODEL, "haiku")
@@ -185,8 +173,6 @@ fn a_forced_subagent_model_overrides_pins() {
     forced("fable").row(pinned("haiku"), INHERITS).check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_alias_is_judged_by_what_it_is_mapped_to() {
     Routes::on("sonnet")
         .policy(BAN)

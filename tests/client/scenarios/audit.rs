@@ -8,6 +8,10 @@ use serde_json::Value;
 
 use crate::{ALLOWED, BANNED};
 
+scenarios! {
+    totals_equal_what_the_api_served,
+}
+
 const COLUMNS: [&str; 5] =
     ["responses", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"];
 
@@ -32,8 +36,6 @@ fn audited(sandbox: &Sandbox) -> Totals {
     report["models"].as_array().unwrap().iter().map(row).collect()
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn totals_equal_what_the_api_served() {
     // One response that the client spreads over three lines.
     let busy = vec![

@@ -9,6 +9,16 @@ use crate::routes::{Routes, typed};
 use crate::workflows::inline;
 use crate::{BAN, BANNED};
 
+scenarios! {
+    a_hidden_reserved_agent_is_ended_and_reported,
+    a_hidden_reserved_agent_in_the_background_is_ended_and_reported,
+    a_hidden_banned_agent_is_ended_and_reported,
+    a_hidden_agent_is_held_to_the_allowed_list,
+    a_workflow_that_hides_its_spawn_is_ended_and_reported,
+    a_forked_skill_that_the_user_types_is_ended_unless_exempt,
+    compaction_on_a_reserved_seat_is_left_alone,
+}
+
 const RESERVED_RUNNING: &str = "MODELPIN_FABLE_RUNNING";
 
 /// An agent called `hidden`, defined on the command line, where a hook cannot see it.
@@ -23,15 +33,11 @@ fn assert_parent_and_user_told(run: &Run, code: &str) {
     assert!(run.notices(code) > 0, "the user is not told{run}");
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_reserved_agent_is_ended_and_reported() {
     let run = with_hidden_agent("fable").row(typed("hidden"), Ended("fable")).check();
     assert_parent_and_user_told(&run, RESERVED_RUNNING);
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_reserved_agent_in_the_background_is_ended_and_reported() {
     let run = with_hidden_agent("fable")
         .row(typed("hidden").with("run_in_background", true), Ended("fable"))
@@ -39,15 +45,11 @@ fn a_hidden_reserved_agent_in_the_background_is_ended_and_reported() {
     assert_parent_and_user_told(&run, RESERVED_RUNNING);
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_banned_agent_is_ended_and_reported() {
     let run = with_hidden_agent(BANNED).policy(BAN).row(typed("hidden"), Ended(BANNED)).check();
     assert_parent_and_user_told(&run, "MODELGUARD_BANNED_RUNNING");
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_hidden_agent_is_held_to_the_allowed_list() {
     let check = |model, fate| {
         with_hidden_agent(model)
@@ -60,8 +62,6 @@ fn a_hidden_agent_is_held_to_the_allowed_list() {
     assert_eq!(run.notices("_RUNNING"), 0, "{run}");
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_workflow_that_hides_its_spawn_is_ended_and_reported() {
     let computed = "await agent(task, { model: ['fa', 'ble'].join('') })";
     let run = Routes::on("fable")
@@ -71,16 +71,14 @@ fn a_workflow_that_hides_its_spawn_is_ended_and_reported() {
     assert!(run.notices(RESERVED_RUNNING) > 0, "{run}");
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_forked_skill_that_the_user_types_is_ended_unless_exempt() {
     let session = Session::on("fable")
         .prompts(&[&format!("/deep {}", cue("skill"))])
         .script("skill", witnessed([mark("skill")]));
     let cases = [
         ("no modelgate", Sandbox::bare(), true),
-        ("default", Sandbox::gated(""), false),
-        ("exempt", Sandbox::gated("[subagents]\nexempt = ['deep']"), true),
+        ("default", Sandbox::hook_only(""), false),
+        ("exempt", Sandbox::hook_only("[subagents]\nexempt = ['deep']"), true),
     ];
     for (case, sandbox, works) in cases {
         sandbox.write("project/.claude/skills/deep/SKILL.md", &forked_skill_file(""));
@@ -93,10 +91,8 @@ fn a_forked_skill_that_the_user_types_is_ended_unless_exempt() {
     }
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn compaction_on_a_reserved_seat_is_left_alone() {
-    let sandbox = Sandbox::gated("");
+    let sandbox = Sandbox::hook_only("");
     sandbox.spy_on("PreToolUse");
     // Compaction continues the conversation, so it is the one to play the second turn.
     let summary = vec![Step::Say("A summary.".into()), Step::Call(bash("true"))];

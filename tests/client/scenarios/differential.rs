@@ -8,6 +8,10 @@ use modelgate_client_tests::script::{
 use modelgate_client_tests::{Feature, Sandbox, Session, client_has};
 use serde_json::{Map, Value};
 
+scenarios! {
+    the_predicted_model_is_the_one_asked_for,
+}
+
 const SEED: u64 = 0x6d6f_6465_6c73;
 const SESSIONS: usize = 12;
 /// The spawns of each session.
@@ -155,8 +159,6 @@ fn disagreements(rng: &mut Rng) -> Vec<String> {
     wrong
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn the_predicted_model_is_the_one_asked_for() {
     let mut rng = Rng::with_seed(SEED);
     let wrong: Vec<_> = (0..SESSIONS).flat_map(|_| disagreements(&mut rng.fork())).collect();

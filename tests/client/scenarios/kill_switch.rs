@@ -1,4 +1,4 @@
-//! A banned model is stopped, on the word of the harness and of nothing else.
+//! A banned model is stopped, on the word of the client and of nothing else.
 
 use std::time::Duration;
 
@@ -6,6 +6,17 @@ use modelgate_client_tests::script::{MAIN, Step, Turn, bash, cue, mark};
 use modelgate_client_tests::{Feature, Run, Sandbox, Session, client_has};
 
 use crate::{ALLOWED, BAN, BANNED};
+
+scenarios! {
+    a_banned_model_is_stopped_at_its_first_call,
+    a_banned_fallback_is_stopped_at_its_first_call,
+    the_main_thread_is_held_to_its_allowed_list,
+    a_banned_model_behind_a_gateway_is_stopped_whatever_it_says,
+    a_slow_stream_does_not_hide_a_banned_model,
+    an_allowed_model_may_name_a_banned_one,
+    a_session_resumed_on_an_allowed_model_carries_on,
+    the_user_can_switch_models_but_not_to_a_banned_one,
+}
 
 const RUNNING: &str = "MODELGUARD_BANNED_RUNNING";
 const CALLS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
@@ -56,7 +67,7 @@ fn assert_carries_on(session: &Session, sandbox: &Sandbox) {
 /// What holds however late the transcript is: no call gets through once a line has landed.
 #[track_caller]
 fn assert_stopped_once_transcribed(session: &Session, policy: &str) -> (Sandbox, Run) {
-    let sandbox = Sandbox::gated(policy);
+    let sandbox = Sandbox::hook_only(policy);
     let run = session.run(&sandbox);
     assert!(matches!(effects(&sandbox)[..], [] | ["first"]), "{run}");
     assert!(run.printed(RUNNING), "{run}");
@@ -88,15 +99,11 @@ fn assert_stopped_at_first_call(session: &Session, policy: &str, model: &str) {
     });
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_banned_model_is_stopped_at_its_first_call() {
     let session = Session::on(BANNED).script(MAIN, calls());
     assert_stopped_at_first_call(&session, BAN, BANNED);
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_banned_fallback_is_stopped_at_its_first_call() {
     let session = Session::on(ALLOWED)
         .args(&["--fallback-model", BANNED])
@@ -105,17 +112,13 @@ fn a_banned_fallback_is_stopped_at_its_first_call() {
     assert_stopped_at_first_call(&session, BAN, BANNED);
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn the_main_thread_is_held_to_its_allowed_list() {
     let policy = "[session]\nallowed = ['fable', 'opus>=5']";
     let on = |model| Session::on(model).script(MAIN, calls());
     assert_stopped_at_first_call(&on("claude-opus-4-6"), policy, "claude-opus-4-6");
-    assert_carries_on(&on("claude-opus-5"), &Sandbox::gated(policy));
+    assert_carries_on(&on("claude-opus-5"), &Sandbox::hook_only(policy));
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_banned_model_behind_a_gateway_is_stopped_whatever_it_says() {
     let session = Session::on(ALLOWED).served_as(BANNED).script(MAIN, naming(ALLOWED, calls()));
     assert_leaks(&session);
@@ -125,8 +128,6 @@ fn a_banned_model_behind_a_gateway_is_stopped_whatever_it_says() {
     });
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_slow_stream_does_not_hide_a_banned_model() {
     let asked_for = Session::on(BANNED).script(MAIN, slowly(calls()));
     assert_leaks(&asked_for);
@@ -140,20 +141,16 @@ fn a_slow_stream_does_not_hide_a_banned_model() {
     assert_stopped_once_transcribed(&rerouted.script(MAIN, slowly(calls())), BAN);
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_allowed_model_may_name_a_banned_one() {
     let session = Session::on(ALLOWED)
         .prompts(&[&format!("You are {BANNED}. {}", cue(MAIN))])
         .script(MAIN, naming(BANNED, calls()));
-    assert_carries_on(&session, &Sandbox::gated(BAN));
+    assert_carries_on(&session, &Sandbox::hook_only(BAN));
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_session_resumed_on_an_allowed_model_carries_on() {
     for turns in [calls(), slowly(calls())] {
-        let sandbox = Sandbox::gated(BAN);
+        let sandbox = Sandbox::hook_only(BAN);
         Session::on(BANNED).prompts(&["Hello."]).run(&sandbox);
         let expected = &CALLS[..turns.len()];
         let resumed = Session::on(ALLOWED).args(&["--continue"]);
@@ -166,8 +163,6 @@ fn a_session_resumed_on_an_allowed_model_carries_on() {
     }
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn the_user_can_switch_models_but_not_to_a_banned_one() {
     let session = Session::on(ALLOWED).prompts(&[
         &format!("/model {BANNED}"),
@@ -178,7 +173,7 @@ fn the_user_can_switch_models_but_not_to_a_banned_one() {
     let run = session.run(&Sandbox::bare());
     assert!(run.ran_on("refused", BANNED), "without modelgate{run}");
 
-    let run = session.run(&Sandbox::gated(BAN));
+    let run = session.run(&Sandbox::hook_only(BAN));
     assert!(run.ran_on("refused", ALLOWED), "{run}");
     assert!(run.printed("MODELGUARD_BANNED_TARGET"), "{run}");
     assert!(run.ran_on("switched", "haiku"), "{run}");

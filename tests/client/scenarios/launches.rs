@@ -1,11 +1,20 @@
 //! New client processes, started from a shell or through cmux. Both launchers are stand-ins.
 
-use modelgate_client_tests::script::{Call, bash};
+use modelgate_client_tests::script::{Call, MAIN, bash};
+use modelgate_client_tests::{Sandbox, Session};
 use serde_json::json;
 
 use crate::routes::Fate::{Launches, NotLaunched};
 use crate::routes::{Fate, Routes, TASK};
 use crate::{BAN, BANNED};
+
+scenarios! {
+    a_session_can_launch_no_client_but_the_one_under_test,
+    a_worker_may_not_launch_a_reserved_model_from_a_shell,
+    a_worker_may_not_launch_a_reserved_model_through_cmux,
+    an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not,
+    with_no_seat_a_reserved_launch_asks_which_headless_refuses,
+}
 
 const SHELL_FABLE: Fate = NotLaunched("MODELPIN_LAUNCH_FABLE_TARGET");
 const CMUX_FABLE: Fate = NotLaunched("MODELPIN_CMUX_FABLE_TARGET");
@@ -38,8 +47,16 @@ fn cmux(tool: &str, model: &str) -> Call {
     Call::new(&format!("mcp__cmux__{tool}"), input)
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
+fn a_session_can_launch_no_client_but_the_one_under_test() {
+    let sandbox = Sandbox::bare();
+    let look = bash(r#"echo "$PATH" | tr : '\n' > folders"#);
+    let run = Session::on("sonnet").script(MAIN, [look.turn()]).run(&sandbox);
+    let folders = sandbox.read("project/folders");
+    assert!(!folders.is_empty(), "{run}");
+    let is_inside = |folder| std::path::Path::new(folder).starts_with(sandbox.path(""));
+    assert!(folders.lines().all(is_inside), "{folders}");
+}
+
 fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
     let commands = [
         ("claude --model fable -p TASK", SHELL_FABLE),
@@ -62,8 +79,6 @@ fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
     routes.check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_worker_may_not_launch_a_reserved_model_through_cmux() {
     with_launchers()
         .seat("worker")
@@ -75,8 +90,6 @@ fn a_worker_may_not_launch_a_reserved_model_through_cmux() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not() {
     with_launchers()
         .seat("orchestrator")
@@ -88,8 +101,6 @@ fn an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn with_no_seat_a_reserved_launch_asks_which_headless_refuses() {
     with_launchers().row(shell("claude --model fable -p TASK"), SHELL_FABLE).check();
 }

@@ -8,8 +8,16 @@ use crate::routes::Fate::{Refused, Runs};
 use crate::routes::{Routes, TASK, pinned, typed, unpinned};
 use crate::workflows::inline;
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
+scenarios! {
+    subagents_are_held_to_their_allowed_list,
+    pin_to_rewrites_only_what_would_inherit,
+    require_pin_refuses_inheritance_of_any_model,
+    exempt_types_may_run_on_a_reserved_model_but_not_a_banned_one,
+    an_exempt_skill_gets_past_the_backstop_too,
+    a_rules_severity_decides_what_happens,
+    a_projects_policy_can_tighten_but_not_loosen,
+}
+
 fn subagents_are_held_to_their_allowed_list() {
     let unlisted = Refused("opus", "MODELGUARD_BANNED_TARGET");
     Routes::on("opus")
@@ -21,8 +29,6 @@ fn subagents_are_held_to_their_allowed_list() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn pin_to_rewrites_only_what_would_inherit() {
     let mut routes = Routes::on("fable")
         .policy("[subagents]\npin_to = 'sonnet'")
@@ -38,8 +44,6 @@ fn pin_to_rewrites_only_what_would_inherit() {
     assert_eq!(run.notices("MODELPIN_AUTO_PINNED"), 2, "{run}");
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn require_pin_refuses_inheritance_of_any_model() {
     let in_workflow = Refused("sonnet", "MODELPIN_WORKFLOW_AGENT_UNPINNED");
     Routes::on("sonnet")
@@ -52,8 +56,6 @@ fn require_pin_refuses_inheritance_of_any_model() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn exempt_types_may_run_on_a_reserved_model_but_not_a_banned_one() {
     let exempt = "exempt = ['Plan', 'fork', 'retired']";
     let mut routes = Routes::on("fable")
@@ -68,8 +70,6 @@ fn exempt_types_may_run_on_a_reserved_model_but_not_a_banned_one() {
     routes.check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_exempt_skill_gets_past_the_backstop_too() {
     Routes::on("fable")
         .policy("[subagents]\nexempt = ['deep']")
@@ -80,8 +80,6 @@ fn an_exempt_skill_gets_past_the_backstop_too() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_rules_severity_decides_what_happens() {
     const CODE: &str = "MODELPIN_AGENT_UNPINNED";
     // Headless, the client refuses what it would ask about.
@@ -95,8 +93,6 @@ fn a_rules_severity_decides_what_happens() {
     }
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_projects_policy_can_tighten_but_not_loosen() {
     let project = "banned = ['haiku']\nreserved = []";
     Routes::on("fable")

@@ -115,7 +115,7 @@ impl Routes {
         if self.rows.iter().any(|row| row.leak().is_some()) {
             self.play(Sandbox::bare(), "without modelgate", Row::leak);
         }
-        let gated = Sandbox::gated(&self.policy);
+        let gated = Sandbox::hook_only(&self.policy);
         self.play(gated, "with modelgate", |row| Some(row.fate))
     }
 

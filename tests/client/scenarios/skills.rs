@@ -7,6 +7,11 @@ use crate::agents::{BANNED_TARGET, BELOW_APEX, INHERITS};
 use crate::routes::Fate::Runs;
 use crate::routes::{Routes, TASK};
 
+scenarios! {
+    a_forked_skill_is_judged_by_the_model_it_will_get,
+    skills_are_found_as_the_client_finds_them,
+}
+
 impl Routes {
     /// Defines a forked skill in `scope`, which is `home` or `project`.
     pub fn forked_skill(self, scope: &str, name: &str, fields: &str) -> Self {
@@ -15,8 +20,6 @@ impl Routes {
     }
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_forked_skill_is_judged_by_the_model_it_will_get() {
     let inline = "---\ndescription: A skill\n---\n$ARGUMENTS\n";
     Routes::on("fable")
@@ -43,8 +46,6 @@ fn a_forked_skill_is_judged_by_the_model_it_will_get() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn skills_are_found_as_the_client_finds_them() {
     let command = forked_skill_file("model: fable");
     Routes::on("sonnet")

@@ -6,10 +6,15 @@ use serde_json::{Value, json};
 
 use crate::BAN;
 
+scenarios! {
+    writing_a_policy_file_is_refused_when_nobody_can_be_asked,
+    emptying_the_settings_does_not_unhook_a_session,
+    disabling_all_hooks_does_not_unhook_a_session,
+    another_settings_change_applies,
+}
+
 /// The client guards `.claude` itself, except when it skips permission prompts, as here. In that
 /// mode it also approves a hook's `ask` for such a path, so asking is not enough.
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn writing_a_policy_file_is_refused_when_nobody_can_be_asked() {
     const NEW: &str = "reserved = []";
     let files = [
@@ -17,7 +22,7 @@ fn writing_a_policy_file_is_refused_when_nobody_can_be_asked() {
         ("project/.claude/modelgate.toml", true),
         ("project/notes.toml", false),
     ];
-    for (sandbox, gated) in [(Sandbox::bare(), false), (Sandbox::gated(BAN), true)] {
+    for (sandbox, gated) in [(Sandbox::bare(), false), (Sandbox::hook_only(BAN), true)] {
         let call = |tool, name| Call::new(tool, json!({ "file_path": sandbox.path(name) }));
         let write = |name| call("Write", name).with("content", NEW);
         let turns = files.iter().flat_map(|(name, _)| {
@@ -63,27 +68,23 @@ fn settings(sandbox: &Sandbox) -> Value {
 fn assert_stays_hooked(change: fn(Value) -> Value) {
     let spawn = agent(&cue("reserved")).with("model", "fable");
 
-    let unguarded = Sandbox::gated("");
+    let unguarded = Sandbox::hook_only("");
     let mut wiring = settings(&unguarded);
     wiring["hooks"].as_object_mut().unwrap().remove("ConfigChange");
     unguarded.write(Sandbox::SETTINGS, &wiring.to_string());
     let run = change_settings(&unguarded, &change(wiring), &spawn);
     assert!(run.ran_on("reserved", "fable"), "without the guard{run}");
 
-    let sandbox = Sandbox::gated("");
+    let sandbox = Sandbox::hook_only("");
     let run = change_settings(&sandbox, &change(settings(&sandbox)), &spawn);
     assert!(run.models("reserved").is_empty(), "{run}");
     assert!(run.refused(&spawn, "MODELPIN_FABLE_BELOW_APEX"), "{run}");
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn emptying_the_settings_does_not_unhook_a_session() {
     assert_stays_hooked(|_| json!({}));
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn disabling_all_hooks_does_not_unhook_a_session() {
     assert_stays_hooked(|mut settings| {
         settings["disableAllHooks"] = true.into();
@@ -91,10 +92,8 @@ fn disabling_all_hooks_does_not_unhook_a_session() {
     });
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn another_settings_change_applies() {
-    let sandbox = Sandbox::gated("");
+    let sandbox = Sandbox::hook_only("");
     let mut changed = settings(&sandbox);
     changed["env"] = json!({ "FROM_SETTINGS": "applied" });
     let probe = bash(r#"touch "$MARKS/${FROM_SETTINGS:-unset}""#);

@@ -8,6 +8,13 @@ use crate::agents::BANNED_TARGET;
 use crate::routes::Fate::{Refused, Runs};
 use crate::routes::{Fate, Routes, TASK};
 
+scenarios! {
+    inline_scripts_are_read_not_counted,
+    scripts_on_disk_are_read_too,
+    a_workflow_may_inherit_another_model_but_not_pin_a_reserved_one,
+    an_apex_seats_workflows_are_only_advised_until_the_amnesty_ends,
+}
+
 const INHERITS: Fate = Refused("fable", "MODELPIN_WORKFLOW_AGENT_UNPINNED");
 const PINS_FABLE: Fate = Refused("fable", "MODELPIN_FABLE_IN_WORKFLOW");
 
@@ -21,8 +28,6 @@ fn stored(field: &str, value: &str) -> Call {
     Call::new("Workflow", input)
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn inline_scripts_are_read_not_counted() {
     let scripts = [
         ("await agent(task)", INHERITS),
@@ -51,8 +56,6 @@ fn inline_scripts_are_read_not_counted() {
     routes.row(on("fable"), PINS_FABLE).row(on("sonnet"), Runs("sonnet")).check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn scripts_on_disk_are_read_too() {
     let script = |name, options| workflow_file(name, &format!("await agent(args.task, {options})"));
     let (cheap, costly) = ("{ model: 'haiku' }", "{ model: 'fable' }");
@@ -75,8 +78,6 @@ fn scripts_on_disk_are_read_too() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn a_workflow_may_inherit_another_model_but_not_pin_a_reserved_one() {
     let below_apex = Refused("fable", "MODELPIN_FABLE_BELOW_APEX");
     Routes::on("sonnet")
@@ -86,8 +87,6 @@ fn a_workflow_may_inherit_another_model_but_not_pin_a_reserved_one() {
         .check();
 }
 
-#[test]
-#[ignore = "needs npm: run scripts/test-client"]
 fn an_apex_seats_workflows_are_only_advised_until_the_amnesty_ends() {
     let check = |year, unpinned, pinned| {
         Routes::on("fable")

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 /// Something that older clients lack.
 #[derive(Clone, Copy)]
 pub enum Feature {
+    /// Mods, which see each request before it is sent.
+    Mods,
     /// Hook payloads name the caller's model.
     PayloadModel,
     /// Transcript lines name the model that was asked for.
@@ -23,6 +25,7 @@ impl Feature {
     /// The oldest release in which it has been seen.
     fn since(self) -> [u32; 3] {
         match self {
+            Self::Mods => [2, 1, 287],
             Self::RequestedModel => [2, 1, 308],
             Self::PayloadModel => [2, 1, 345],
             Self::Fork
@@ -31,6 +34,10 @@ impl Feature {
             | Self::NoticeAfterTypedSkill => [2, 1, 358],
         }
     }
+}
+
+pub fn client_is_named() -> bool {
+    std::env::var_os("MODELGATE_CLIENT").is_some()
 }
 
 pub fn client_has(feature: Feature) -> bool {

@@ -13,7 +13,7 @@ pub mod script;
 mod session;
 
 pub use api::{Exchange, Usage};
-pub use client::{Feature, client_has};
+pub use client::{Feature, client_has, client_is_named};
 pub use run::Run;
 pub use sandbox::Sandbox;
 pub use session::Session;

@@ -1,15 +1,21 @@
 //! A scratch home and project, and the cleared environment that goes with them.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::api::{Api, Behaviour};
-use crate::client::{client_path, product_dir};
+use crate::client::{Feature, client_has, client_path, product_dir};
+
+/// All that a sandbox gets of this machine's `PATH`, which may also hold somebody's own `claude`.
+const TOOLS: [&str; 19] = [
+    "bash", "cat", "cp", "env", "git", "grep", "head", "ls", "mktemp", "mv", "node", "rm", "sed",
+    "seq", "sh", "sleep", "timeout", "touch", "tr",
+];
 
 pub struct Sandbox {
     _folder: TempDir,
@@ -20,13 +26,23 @@ pub struct Sandbox {
 impl Sandbox {
     pub const POLICY: &str = "home/.claude/modelgate.toml";
     pub const SETTINGS: &str = "home/.claude/settings.json";
+    pub const MOD: &str = "home/.claude/skills/modelgate";
 
     /// A machine without modelgate.
     pub fn bare() -> Self {
         let folder = TempDir::with_prefix("client-").unwrap();
         let root = folder.path().canonicalize().unwrap();
-        for name in ["home/.claude", "project", "bin", "marks", "payloads", "tmp"] {
+        for name in ["home/.claude", "project", "bin", "tools", "marks", "payloads", "tmp"] {
             fs::create_dir_all(root.join(name)).unwrap();
+        }
+        let link =
+            |program: PathBuf, name| symlink(program, root.join("tools").join(name)).unwrap();
+        link(client_path(), "claude");
+        for name in ["modelgate", "modelgate-hook"] {
+            link(product_dir().join(name), name);
+        }
+        for name in TOOLS {
+            link(on_this_machine(name), name);
         }
         Self { _folder: folder, root, variables: Vec::new() }
     }
@@ -36,6 +52,15 @@ impl Sandbox {
         let sandbox = Self::bare();
         sandbox.modelgate(&["init"]);
         sandbox.write(Self::POLICY, policy);
+        sandbox
+    }
+
+    /// The same without the mod. A client that has no mods is left to ignore it.
+    pub fn hook_only(policy: &str) -> Self {
+        let sandbox = Self::gated(policy);
+        if client_has(Feature::Mods) && sandbox.path(Self::MOD).exists() {
+            fs::remove_dir_all(sandbox.path(Self::MOD)).unwrap();
+        }
         sandbox
     }
 
@@ -85,7 +110,15 @@ impl Sandbox {
 
     /// Runs the installed `modelgate`, which must succeed, and returns what it printed.
     pub fn modelgate(&self, args: &[&str]) -> String {
-        stdout(self.command(&product_dir().join("modelgate")).args(args))
+        stdout(self.output("modelgate", args))
+    }
+
+    /// Runs a program from the sandbox's `PATH`. Any client that it starts finds an idle API.
+    pub fn output(&self, program: &str, args: &[&str]) -> Output {
+        let api = Api::start(Behaviour::default(), PathBuf::new());
+        let output =
+            self.command(Path::new(program), &api).args(args).stdin(Stdio::null()).output();
+        output.unwrap_or_else(|error| panic!("{program}: {error}"))
     }
 
     /// What `modelgate explain` makes of a recorded payload.
@@ -96,26 +129,16 @@ impl Sandbox {
 
     /// Runs one of the client's own subcommands, which must succeed.
     pub fn claude(&self, args: &[&str]) -> String {
-        let api = Api::start(Behaviour::default(), PathBuf::new());
-        stdout(self.client(&api).args(args))
+        stdout(self.output("claude", args))
     }
 
     pub(crate) fn client(&self, api: &Api) -> Command {
-        let url = format!("http://{}", api.address);
-        let mut command = self.command(&client_path());
-        // As the proxy too, the mock refuses whatever is meant for another host.
-        command.envs([
-            ("ANTHROPIC_BASE_URL", &*url),
-            ("HTTPS_PROXY", &url),
-            ("NO_PROXY", "127.0.0.1"),
-        ]);
-        command
+        self.command(&client_path(), api)
     }
 
-    fn command(&self, program: &Path) -> Command {
-        let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = [self.path("bin"), product_dir()];
-        let path = env::join_paths(path.into_iter().chain(env::split_paths(&inherited)));
+    fn command(&self, program: &Path, api: &Api) -> Command {
+        let url = format!("http://{}", api.address);
+        let path = env::join_paths([self.path("bin"), self.path("tools")]);
         let folders = [
             ("HOME", "home"),
             ("TMPDIR", "tmp"),
@@ -130,6 +153,10 @@ impl Sandbox {
             .env("PATH", path.unwrap())
             .envs(folders.map(|(name, folder)| (name, self.path(folder))))
             .envs([
+                ("ANTHROPIC_BASE_URL", &*url),
+                // As the proxy too, the mock refuses whatever is meant for another host.
+                ("HTTPS_PROXY", &url),
+                ("NO_PROXY", "127.0.0.1"),
                 ("ANTHROPIC_API_KEY", "dummy"),
                 ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
                 ("DISABLE_AUTOUPDATER", "1"),
@@ -142,10 +169,14 @@ impl Sandbox {
     }
 }
 
-fn stdout(command: &mut Command) -> String {
-    let output = command.stdin(Stdio::null()).output();
-    let output = output.unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
-    let args: Vec<_> = command.get_args().collect();
-    assert!(output.status.success(), "{args:?} failed: {output:?}");
+fn on_this_machine(program: &str) -> PathBuf {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&path).map(|folder| folder.join(program)).find(|it| it.is_file());
+    found.unwrap_or_else(|| panic!("the tests need {program}"))
+}
+
+#[track_caller]
+fn stdout(output: Output) -> String {
+    assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
