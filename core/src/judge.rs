@@ -15,9 +15,10 @@ use crate::host::text::decode;
 use crate::policy::Policy;
 use crate::policy::Verdict;
 use crate::rules;
-use crate::rules::finding::Finding;
+use crate::rules::finding::{Finding, strictest};
 use serde::Serializer;
 use serde_json::value::RawValue;
+use std::borrow::Cow;
 
 /// Judges the bytes that the client sent, under the policy files that `host` has.
 pub fn judge(payload: &[u8], host: &dyn Host) -> Decision {
@@ -35,42 +36,36 @@ fn judge_bytes(bytes: &[u8], policy: Option<&Policy>, host: &dyn Host) -> Decisi
         return Decision::failed_open(Cause::MalformedPayload, host);
     };
     let catalog = Catalog::new(host, Places::of(host, &payload));
-    match policy {
-        Some(policy) => decide(Facts::gather(&payload, policy, &catalog)),
-        None => decide(Facts::gather(&payload, &Policy::load(host, catalog.places()), &catalog)),
-    }
+    let policy =
+        policy.map_or_else(|| Cow::Owned(Policy::load(host, catalog.places())), Cow::Borrowed);
+    decide(Facts::gather(&payload, &policy, &catalog), &policy, catalog.places())
 }
 
 /// Applies the rules to facts, however they were come by.
-pub fn decide(mut facts: Facts) -> Decision {
-    let findings = rules::findings(&facts);
-    if let Some((pinned, model)) = repin(&facts, &findings) {
+#[doc(hidden)]
+pub fn decide(mut facts: Facts, policy: &Policy, places: &Places) -> Decision {
+    let findings = rules::findings(&facts, policy);
+    if let Some((pinned, model)) = repin(&facts, policy, &findings) {
         let unpinned = std::mem::replace(&mut facts.request, pinned);
-        let mut after = rules::findings(&facts);
-        if strictest(&after) <= Verdict::Advisory
-            && let Some(input) = with_model(&facts, model)
-        {
-            after.extend(rules::auto_pinned(&facts, model));
-            return Decision::new(&facts, after, Some(input));
+        let mut after = rules::findings(&facts, policy);
+        let rewritten_input = with_model(&facts, model);
+        if strictest(&after) <= Verdict::Advisory && rewritten_input.is_some() {
+            after.extend(rules::repinned(&facts, policy, model));
+            return Decision { rewritten_input, ..Decision::new(&facts, policy, places, after) };
         }
         facts.request = unpinned;
     }
-    Decision::new(&facts, findings, None)
-}
-
-pub(crate) fn strictest(findings: &[Finding]) -> Verdict {
-    findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Pass)
+    Decision::new(&facts, policy, places, findings)
 }
 
 /// The request with `pin_to` as its pin, if it is an Agent call that inherits and is blocked.
 /// A layer that wants the user asked is not overruled.
-fn repin(facts: &Facts, findings: &[Finding]) -> Option<(Request, &'static str)> {
-    let model = facts.policy.pin_to()?;
-    let Request::Spawns(spawns) = &facts.request else { return None };
-    let [spawn @ Spawn { route: Route::Agent, .. }] = spawns.as_slice() else { return None };
+fn repin(facts: &Facts, policy: &Policy, findings: &[Finding]) -> Option<(Request, &'static str)> {
+    let model = policy.pin_to()?;
+    let [spawn @ Spawn { route: Route::Agent, .. }] = facts.request.spawns() else { return None };
     let applies = strictest(findings) == Verdict::Block
         && findings.iter().all(|finding| finding.verdict != Verdict::Ask)
-        && facts.resolve(spawn, facts.policy.layers().first()?).basis == Basis::Inherited;
+        && facts.resolve(spawn, policy.layers().first()?).basis == Basis::Inherited;
     applies.then(|| {
         (Request::Spawns(vec![Spawn { pin: Pin::named(Some(model)), ..spawn.clone() }]), model)
     })

@@ -1,4 +1,4 @@
-//! Decides which model may run in Claude Code, and what it may spawn, from fields that the harness
+//! Decides which model may run in Claude Code, and what it may spawn, from fields that the client
 //! writes. Content gets no vote.
 //!
 //! [`judge`] takes a hook payload and a [`Host`], and returns a [`Decision`]. The crate touches no
@@ -47,7 +47,9 @@ mod judge;
 #[doc(hidden)]
 pub mod table;
 
-pub use decision::Decision;
+pub use decision::log::Cause;
+pub use decision::{Decision, StateChange};
 pub use host::{Host, Kind, Memory, Source};
 pub use judge::{decide, judge, judge_with};
 pub use policy::{Code, Policy, Verdict};
+pub use rules::finding::Finding;

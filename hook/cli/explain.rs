@@ -84,8 +84,9 @@ impl Explain {
         machine.set_vars(Settings::load(&machine, catalog.places()).variables());
         let policy = chosen.unwrap_or_else(|| Policy::load(&machine, catalog.places()));
         session::faults(&policy).for_each(|fault| screen::complain("warning", fault));
-        let facts = Facts::gather(&payload, &policy, &catalog);
-        Ok(decide(Facts { now: self.now.unwrap_or(facts.now), ..facts }))
+        let mut facts = Facts::gather(&payload, &policy, &catalog);
+        facts.now = self.now.unwrap_or(facts.now);
+        Ok(decide(facts, &policy, catalog.places()))
     }
 }
 
@@ -107,8 +108,8 @@ fn show(decision: &Decision) {
         row("open", format!("It fails open: {cause}."));
     }
     row("seat", decision.seat.as_ref().map_or("none".into(), ToString::to_string));
-    for (model, evidence) in &decision.witnesses {
-        row("witness", format!("{model}, per {evidence}"));
+    for witness in &decision.witnesses {
+        row("witness", format!("{}, per {}", witness.model, witness.evidence));
     }
     for (spawn, resolution) in &decision.spawns {
         let model = resolution
@@ -124,7 +125,7 @@ fn show(decision: &Decision) {
             paint(BOLD, finding.code),
             finding.verdict,
             finding.layer,
-            finding.message
+            finding.message()
         );
     }
 }

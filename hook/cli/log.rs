@@ -43,7 +43,7 @@ impl Log {
 
 pub fn records(since: Option<Timestamp>) -> Result<Vec<Record>> {
     let (machine, folder) = (Machine::for_replay(), session::user_folder()?);
-    let lines = modelgate_core::decision::log::read(&machine, &session::places(&machine), "");
+    let lines = modelgate_core::decision::log::read(&machine, &session::places(&machine));
     let lines = lines.with_context(|| format!("cannot read the log under {}", folder.display()))?;
     let damaged = lines.iter().filter(|line| line.is_none()).count();
     if damaged > 0 {

@@ -3,8 +3,12 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+#[doc(hidden)]
 pub mod log;
 mod machine;
+#[doc(hidden)]
 pub mod platform;
+#[doc(hidden)]
+pub mod state;
 
 pub use machine::Machine;

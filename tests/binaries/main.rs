@@ -15,4 +15,5 @@ mod faults;
 mod home;
 mod init;
 mod limits;
+mod state;
 mod sync;

@@ -4,8 +4,6 @@ use crate::case::*;
 use modelgate_core::Code;
 use serde_json::json;
 
-const LOG: &str = "/home/u/.claude/modelgate/decisions.jsonl";
-
 fn on_fable(agent_type: &str) -> Case {
     read().on(FABLE).subagent(agent_type)
 }
@@ -16,18 +14,6 @@ fn skill() -> Case {
 
 fn named(skill: &str) -> serde_json::Value {
     and(reply(FABLE, "toolu_1"), "attributionSkill", skill)
-}
-
-/// A session's log, which grows as the hook's does.
-#[derive(Default)]
-struct Session(String);
-
-impl Session {
-    fn hear(&mut self, case: Case) -> String {
-        let case = case.file(LOG, &self.0);
-        self.0.extend(case.judge().record.map(|record| format!("{}\n", json!(record))));
-        case.message()
-    }
 }
 
 fn returned(agent: &str, model: &str) -> Case {

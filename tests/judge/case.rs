@@ -105,7 +105,7 @@ impl Case {
     }
 
     pub fn message(&self) -> String {
-        self.judge().findings.iter().map(|finding| format!("{finding}\n")).collect()
+        Session::default().hear(self.clone())
     }
 
     /// `PASS`, `BLOCK` and so on, then ` stop` if the turn ends and ` waited` if the judge did.
@@ -114,5 +114,23 @@ impl Case {
         let stop =
             if decision.findings.iter().any(|finding| finding.ends_turn()) { " stop" } else { "" };
         format!("{}{stop}{}", decision.verdict(), if self.host.waited() { " waited" } else { "" })
+    }
+}
+
+/// Calls that share their sessions' state, as the hook's do.
+#[derive(Default)]
+pub struct Session(std::collections::BTreeMap<std::path::PathBuf, String>);
+
+impl Session {
+    pub fn judge(&mut self, case: Case) -> Decision {
+        let case =
+            self.0.iter().fold(case, |case, (file, text)| case.file(file.to_str().unwrap(), text));
+        let decision = case.judge();
+        self.0.extend(decision.state_change.iter().map(|it| (it.file.clone(), it.text())));
+        decision
+    }
+
+    pub fn hear(&mut self, case: Case) -> String {
+        self.judge(case).findings.iter().map(|finding| format!("{finding}\n")).collect()
     }
 }

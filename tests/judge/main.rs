@@ -4,6 +4,7 @@ mod backstop;
 mod case;
 mod launches;
 mod laws;
+mod layout;
 mod messages;
 mod models;
 mod policy;

@@ -64,7 +64,7 @@ fn a_message_tells_inheritance_from_a_cap() {
         json!({"model": "dep", "source": "payload"})
     );
     assert!(
-        call("Agent", json!({"model": "fable"})).on(OPUS).judge().findings[0].witness.is_none()
+        call("Agent", json!({"model": "fable"})).on(OPUS).judge().findings[0].witness().is_none()
     );
 }
 

@@ -32,6 +32,9 @@ fn only_a_live_policy_file_asks() {
         ("/elsewhere/.claude/modelgate.toml", Ask),
         ("/managed/modelgate.toml", Ask),
         (".claude/modelgate.toml/x/..", Ask),
+        ("/home/u/.claude/modelgate/sessions/s.json", Ask),
+        ("/home/u/.claude/ModelGate/x/../Sessions/new/s.json", Ask),
+        ("/repo/modelgate/sessions/s.json", Pass),
         ("/repo/docs/modelgate.toml", Pass),
         ("/home/u/.claude/other.toml", Pass),
     ];
@@ -111,9 +114,10 @@ fn a_session_wired_out_of_sight_may_still_change_its_settings() {
     let start = || event("SessionStart").var("CLAUDECODE", "1").file("/bin/modelgate-hook", "");
     assert!(start().file(USER, sound()).judge().record.is_none());
     assert!(event("SessionStart").judge().record.is_none());
-    let log = json!(start().judge().record);
-    assert_eq!(
-        change().file("/home/u/.claude/modelgate/decisions.jsonl", log).file(USER, "{}").verdict(),
-        Pass
-    );
+    let mut session = Session::default();
+    let log = json!(session.judge(start()).record);
+    assert_eq!(session.judge(change().file(USER, "{}")).verdict(), Pass);
+    // The log is only a log: the same record there decides nothing.
+    let forged = change().file("/home/u/.claude/modelgate/decisions.jsonl", log);
+    assert_eq!(forged.file(USER, "{}").verdict(), Block);
 }

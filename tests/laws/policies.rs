@@ -54,7 +54,8 @@ pub fn following_the_fix_passes(bytes: &[u8]) -> Trial {
         .iter()
         .filter(|it| it.verdict == Verdict::Block && is_about_the_request(it.code))
     {
-        let Some((fix, models)) = finding.message.rsplit_once(" model \"") else { continue };
+        let message = finding.message();
+        let Some((fix, models)) = message.rsplit_once(" model \"") else { continue };
         if fix.contains("subagent_type \"general-purpose\"") {
             agent_type = Some("general-purpose");
         }

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 /// The name of a policy file.
 pub const POLICY_FILE: &str = "modelgate.toml";
+/// The name of each folder that is modelgate's own.
+pub const OWN_FOLDER: &str = "modelgate";
 /// The variable that moves the user's folder.
 pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// The variable in which the client names the folder where the session started.
@@ -91,9 +93,21 @@ impl Places {
             .collect()
     }
 
+    /// The folder of every session's state.
+    pub fn state_folder(&self) -> Option<PathBuf> {
+        Some(self.user.as_ref()?.join(OWN_FOLDER).join("sessions"))
+    }
+
+    /// The state of the session that sent `payload`.
+    pub fn state_file(&self, payload: &Payload) -> Option<PathBuf> {
+        let id = payload.session.as_deref().unwrap_or("unknown").chars().take(100);
+        let name: String = id.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        Some(self.state_folder()?.join(name + ".json"))
+    }
+
     /// The decision log's two files, the older first.
     pub fn log_files(&self) -> Option<[PathBuf; 2]> {
-        let folder = self.user.as_ref()?.join("modelgate");
+        let folder = self.user.as_ref()?.join(OWN_FOLDER);
         Some([folder.join("decisions.1.jsonl"), folder.join("decisions.jsonl")])
     }
 }

@@ -1,10 +1,14 @@
 //! The decision log's records. They hold no prompt, command or file content.
 
+use super::Decision;
 use crate::client::places::Places;
-use crate::facts::caller::Origin;
+use crate::facts::Facts;
+use crate::facts::state::Stopped;
 use crate::facts::witness::Evidence;
+use crate::host::text::shown;
 use crate::host::{Host, read_text};
-use crate::policy::{Code, Verdict};
+use crate::policy::{Code, Policy, Verdict};
+use crate::rules::finding::{Finding, Seen};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -44,25 +48,9 @@ pub struct Record {
     /// Present if the calling subagent was ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Stopped>,
-    /// What this decision announced, so that it is announced once.
+    /// What this decision announced that is announced only once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub told: Vec<String>,
-}
-
-/// A subagent that was ended, which neither its parent nor the user can see for themselves.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Stopped {
-    /// The rule that ended it.
-    pub code: Code,
-    /// The model that it ran on.
-    pub model: String,
-    /// What started it.
-    #[serde(default)]
-    pub origin: Origin,
-    /// Its type.
-    pub agent_type: Option<String>,
-    /// The skill that it ran.
-    pub skill: Option<String>,
 }
 
 /// Why something passed unjudged.
@@ -80,6 +68,46 @@ pub enum Cause {
 }
 
 impl Record {
+    pub(super) fn of(
+        decision: &Decision,
+        facts: &Facts,
+        policy: &Policy,
+        cause: Option<Cause>,
+    ) -> Self {
+        let (findings, subagent) = (&decision.findings, facts.caller.subagent.as_ref());
+        let witness = findings.iter().find_map(Finding::witness).or(decision.witnesses.first());
+        let ending = findings.iter().find(|finding| finding.ends_turn());
+        let stopped = ending.zip(subagent).map(|(finding, agent)| Stopped {
+            code: finding.code,
+            model: finding.witness().map(|witness| witness.model.to_string()).unwrap_or_default(),
+            origin: agent.origin,
+            agent_type: agent.agent_type.as_deref().map(shown),
+            skill: facts.skill().map(shown),
+        });
+        let told = findings.iter().flat_map(|finding| match &finding.seen {
+            Seen::Stopped { agents, .. } => agents.iter().map(|id| shown(id)).collect(),
+            Seen::Rerouted { topic, .. } => vec![topic.clone()],
+            _ => Vec::new(),
+        });
+        let mut codes: Vec<_> = findings.iter().map(|finding| finding.code).collect();
+        codes.dedup();
+        Self {
+            time: facts.now,
+            verdict: decision.verdict(),
+            codes,
+            cause,
+            session: facts.payload.session.as_deref().map(shown),
+            event: Some(decision.event.to_owned()),
+            tool: decision.tool.as_deref().map(shown),
+            agent: subagent.map(|agent| shown(&agent.id)),
+            model: witness.map(|witness| witness.model.to_string()),
+            witness: witness.map(|witness| witness.evidence),
+            policy: Some(policy.hash()),
+            stopped,
+            told: told.collect(),
+        }
+    }
+
     /// A pass that nothing is known about, except why.
     pub fn failed_open(cause: Cause, time: Timestamp) -> Self {
         Self {
@@ -100,12 +128,8 @@ impl Record {
     }
 }
 
-/// The log's lines that hold `needle`, oldest first. `None` stands for a damaged one.
-pub fn read(
-    host: &dyn Host,
-    places: &Places,
-    needle: &str,
-) -> std::io::Result<Vec<Option<Record>>> {
+/// The log's lines, oldest first. `None` stands for a damaged one.
+pub fn read(host: &dyn Host, places: &Places) -> std::io::Result<Vec<Option<Record>>> {
     let mut records = Vec::new();
     for path in places.log_files().into_iter().flatten() {
         // Hooks that run at once can each add a line to a file that is already full.
@@ -113,7 +137,7 @@ pub fn read(
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
             read => read?,
         };
-        let lines = text.lines().filter(|line| !line.trim().is_empty() && line.contains(needle));
+        let lines = text.lines().filter(|line| !line.trim().is_empty());
         records.extend(lines.map(|line| serde_json::from_str(line).ok()));
     }
     Ok(records)

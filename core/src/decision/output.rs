@@ -88,7 +88,7 @@ impl Decision {
         });
         json!({
             "verdict": self.verdict(),
-            "seatModel": self.witnesses.first().map(|(model, _)| model.as_str()),
+            "seatModel": self.witnesses.first().map(|witness| witness.model.as_str()),
             "tool": self.tool,
             "violations": findings(true),
             "advisories": findings(false),
@@ -112,9 +112,9 @@ fn report_finding(finding: &Finding) -> serde_json::Value {
     json!({
         "code": finding.code,
         "verdict": finding.verdict,
-        "message": finding.message,
+        "message": finding.message(),
         "layer": finding.layer,
         "stops": finding.ends_turn(),
-        "witness": finding.witness.as_ref().map(|(model, source)| json!({"model": model.as_str(), "source": source})),
+        "witness": finding.witness().map(|it| json!({"model": it.model.as_str(), "source": it.evidence})),
     })
 }

@@ -1,33 +1,35 @@
-//! Everything that the rules may look at.
+//! Everything that the rules may look at, gathered before they run.
 
 pub mod caller;
+pub mod choices;
+pub mod guarded;
 pub mod request;
 pub mod resolve;
 pub mod shell;
 pub mod spawn;
+pub mod state;
 pub mod witness;
 mod workflow;
 
 use crate::client::catalog::Catalog;
 use crate::client::payload::{Event, Payload};
-use crate::decision::log::Record;
-use crate::facts::caller::{Caller, Origin};
-use crate::facts::request::Request;
-use crate::facts::resolve::{Resolution, resolve};
-use crate::facts::spawn::Spawn;
-use crate::facts::witness::Witnesses;
-use crate::host::Host;
+use crate::client::settings::Settings;
+use crate::host::limit::Limit;
+use crate::model::ModelId;
 use crate::policy::{Layer, Policy};
+use caller::{Caller, Origin};
+use guarded::SettingsFacts;
 use jiff::Timestamp;
+use request::Request;
+use resolve::{Resolution, Resolver};
+use spawn::Spawn;
+use state::State;
+use witness::Witnesses;
 
-/// What is known about one hook call.
+/// What is known about one event. It holds values only, so a rule cannot reach the host.
 pub struct Facts<'a> {
     /// What the client sent.
     pub payload: &'a Payload<'a>,
-    /// The policy.
-    pub policy: &'a Policy,
-    /// The definitions on disk.
-    pub catalog: &'a Catalog<'a>,
     /// Who is calling.
     pub caller: Caller,
     /// On which model.
@@ -36,41 +38,83 @@ pub struct Facts<'a> {
     pub request: Request,
     /// When, by the host's clock.
     pub now: Timestamp,
-    /// This session's earlier decisions, at the events that pass them on.
-    pub history: Vec<Record>,
+    /// What the session remembers. An ordinary call on the main thread does not read it.
+    pub state: State,
+    /// What the settings files say, when they change and when a session starts.
+    pub settings: SettingsFacts,
+    /// The model of a new session that names none, if the request launches one.
+    pub default_model: Option<ModelId>,
+    /// The skills that the caller may be, while nothing names it.
+    pub possible_skills: Vec<String>,
+    resolver: Resolver,
+    /// Private, since a rule sees one layer.
+    policy: &'a Policy,
 }
 
 impl<'a> Facts<'a> {
     /// Reads what the event needs, and waits for the transcript where it must.
-    pub fn gather(payload: &'a Payload<'a>, policy: &'a Policy, catalog: &'a Catalog<'a>) -> Self {
-        let host = catalog.host();
+    pub fn gather(payload: &'a Payload<'a>, policy: &'a Policy, catalog: &Catalog) -> Self {
+        let (host, places) = (catalog.host(), catalog.places());
         let caller = Caller::of(host, payload);
         let request =
             payload.event.call().map(|call| Request::of(call, payload.cwd.as_deref(), catalog));
-        let request = request.unwrap_or_default();
-        let witnesses = Witnesses::gather(
-            host,
-            payload,
-            &caller,
-            policy,
-            matches!(request, Request::Spawns(_)),
-        );
+        let mut facts = Self::of(payload, policy, catalog, caller, request.unwrap_or_default());
+
+        let is_spawn = matches!(facts.request, Request::Spawns(_));
+        facts.witnesses = Witnesses::gather(host, payload, &facts.caller, policy, is_spawn);
+        if payload.event.call().is_none() || facts.caller.subagent.is_some() {
+            facts.state = State::read(host, places.state_file(payload).as_deref());
+        }
+        let is_clients_start =
+            matches!(payload.event, Event::SessionStart) && host.var("CLAUDECODE").is_some();
+        if is_clients_start || matches!(payload.event, Event::ConfigChange) {
+            facts.settings = SettingsFacts::of(host, &Settings::load(host, places));
+        }
+        if facts.caller.subagent.as_ref().is_some_and(|agent| agent.is_unnamed_skill())
+            && facts.witnesses.reply.is_none()
+        {
+            facts.possible_skills = catalog.skills().iter().map(|it| it.name.clone()).collect();
+        }
+        facts
+    }
+
+    /// The facts of a request alone, with the definitions and settings that it depends on.
+    pub fn of(
+        payload: &'a Payload<'a>,
+        policy: &'a Policy,
+        catalog: &Catalog,
+        caller: Caller,
+        request: Request,
+    ) -> Self {
+        let host = catalog.host();
+        let resolver = Resolver::gather(request.spawns(), catalog);
+        let is_late = !request.spawns().is_empty() && host.overdue();
+        let default_model = match &request {
+            Request::Launches(_, launches) if launches.iter().any(|it| it.uses_default) => {
+                shell::default_model(host, &Settings::load(host, catalog.places()))
+            }
+            _ => None,
+        };
         Self {
             payload,
-            policy,
-            catalog,
             caller,
-            witnesses,
-            request,
+            witnesses: Witnesses::default(),
+            request: if is_late { Request::PastLimit(Limit::Effort) } else { request },
             now: host.now(),
-            history: history(payload, catalog),
+            state: State::default(),
+            settings: SettingsFacts::default(),
+            default_model,
+            possible_skills: Vec::new(),
+            resolver,
+            policy,
         }
     }
 
     /// The model that a spawn will get, as `layer` knows the caller.
     pub fn resolve(&self, spawn: &Spawn, layer: &Layer) -> Resolution {
-        let caller = self.witnesses.inherited(layer).map(|witness| layer.interpret(witness.model));
-        resolve(spawn, caller.as_deref(), self.catalog)
+        let caller = self.witnesses.inherited(layer);
+        let caller = caller.as_ref().map(|witness| layer.interpret(&witness.model));
+        resolve::resolve(spawn, caller.as_deref(), &self.resolver)
     }
 
     /// The forked skill that is calling, if its name is known.
@@ -78,24 +122,4 @@ impl<'a> Facts<'a> {
         let agent = self.caller.subagent.as_ref().filter(|agent| agent.origin == Origin::Skill)?;
         agent.skill.as_deref().or_else(|| self.witnesses.reply.as_ref()?.skill.as_deref())
     }
-
-    pub(crate) fn host(&self) -> &'a dyn Host {
-        self.catalog.host()
-    }
-}
-
-fn history(payload: &Payload, catalog: &Catalog) -> Vec<Record> {
-    if !matches!(
-        payload.event,
-        Event::Stop | Event::UserPromptSubmit | Event::PostToolUse(_) | Event::ConfigChange
-    ) {
-        return Vec::new();
-    }
-    let session = payload.session.as_deref().map(crate::host::text::shown);
-    let records = crate::decision::log::read(
-        catalog.host(),
-        catalog.places(),
-        session.as_deref().unwrap_or_default(),
-    );
-    records.into_iter().flatten().flatten().filter(|record| record.session == session).collect()
 }

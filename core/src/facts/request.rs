@@ -2,8 +2,7 @@
 
 use crate::client::catalog::Catalog;
 use crate::client::payload::Call;
-use crate::client::places::POLICY_FILE;
-use crate::facts::resolve::resolve;
+use crate::facts::guarded::Guarded;
 use crate::facts::shell::{Launch, launched_model, launches};
 use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::host::json::Json;
@@ -25,8 +24,8 @@ pub enum Request {
     Spawns(Vec<Spawn>),
     /// New sessions.
     Launches(Launcher, Vec<Launch>),
-    /// A change to this policy file.
-    PolicyEdit(PathBuf),
+    /// A change to a file that modelgate depends on.
+    Edit(Guarded, PathBuf),
     /// Something too large to read.
     PastLimit(Limit),
 }
@@ -52,20 +51,23 @@ impl Request {
         }
     }
 
+    /// The subagents that it asks for.
+    pub fn spawns(&self) -> &[Spawn] {
+        if let Self::Spawns(spawns) = self { spawns } else { &[] }
+    }
+
     fn read(tool: &str, input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Result<Self, Limit> {
         let host = catalog.host();
         Ok(match tool {
-            "Agent" | "Task" => Self::spawns(vec![agent(input)], catalog)?,
-            "Skill" => Self::spawns(Vec::from_iter(forked_skill(input, catalog)), catalog)?,
+            "Agent" | "Task" => Self::of_spawns(vec![agent(input)], catalog)?,
+            "Skill" => Self::of_spawns(Vec::from_iter(forked_skill(input, catalog)), catalog)?,
             "Workflow" => {
-                Self::spawns(crate::facts::workflow::spawns(input, cwd, catalog)?, catalog)?
+                Self::of_spawns(crate::facts::workflow::spawns(input, cwd, catalog)?, catalog)?
             }
             "Bash" | "Monitor" => {
                 Self::launches(Launcher::Shell, in_command(input.get("command"), host)?)
             }
-            _ if FILE_TOOLS.contains(&tool) => {
-                edited_policy(input, cwd, catalog).map_or(Self::Ordinary, Self::PolicyEdit)
-            }
+            _ if FILE_TOOLS.contains(&tool) => edit(input, cwd, catalog).unwrap_or_default(),
             _ if is_cmux(tool) => Self::launches(Launcher::Cmux, cmux(input, host)?),
             _ => Self::Ordinary,
         })
@@ -75,15 +77,8 @@ impl Request {
         if launches.is_empty() { Self::Ordinary } else { Self::Launches(launcher, launches) }
     }
 
-    /// Reads the definitions that the spawns need now, so that running out of time is a refusal.
-    fn spawns(spawns: Vec<Spawn>, catalog: &Catalog) -> Result<Self, Limit> {
-        let in_time = || !catalog.host().overdue();
-        let resolved = spawns.len() <= TARGETS
-            && spawns.iter().all(|spawn| {
-                resolve(spawn, None, catalog);
-                in_time()
-            });
-        if !(resolved && in_time()) {
+    fn of_spawns(spawns: Vec<Spawn>, catalog: &Catalog) -> Result<Self, Limit> {
+        if spawns.len() > TARGETS || catalog.host().overdue() {
             return Err(Limit::Effort);
         }
         Ok(if spawns.is_empty() { Self::Ordinary } else { Self::Spawns(spawns) })
@@ -123,28 +118,7 @@ fn in_command(command: Option<Json>, host: &dyn Host) -> Result<Vec<Launch>, Lim
     launches(&command.and_then(Json::text).unwrap_or_default(), host)
 }
 
-/// The policy file that a file tool aims at.
-fn edited_policy(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<PathBuf> {
+fn edit(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<Request> {
     let target = lexical(&cwd.unwrap_or(Path::new("")).join(input.get("file_path")?.name()?));
-    is_policy(&target, catalog).then_some(target)
-}
-
-/// By its name and folder, or through a link either way.
-fn is_policy(target: &Path, catalog: &Catalog) -> bool {
-    let host = catalog.host();
-    let policies = catalog.places().policy_files();
-    let is_named =
-        |path: &Path, name| path.file_name().is_some_and(|has| has.eq_ignore_ascii_case(name));
-    let real = |path: &Path| host.real_path(path).unwrap_or_else(|| path.to_owned());
-    let is_policy_folder = |folder: &Path| {
-        let holds_policy =
-            |(_, policy): &(_, PathBuf)| policy.parent().map(real) == Some(real(folder));
-        is_named(folder, ".claude") || policies.iter().any(holds_policy)
-    };
-    let hit = is_named(target, POLICY_FILE) && target.parent().is_some_and(is_policy_folder);
-    let is_linked = || {
-        let target = host.real_path(target);
-        target.is_some() && policies.iter().any(|(_, policy)| host.real_path(policy) == target)
-    };
-    hit || is_linked()
+    Some(Request::Edit(Guarded::at(&target, catalog.host(), catalog.places())?, target))
 }

@@ -1,10 +1,10 @@
 //! Which model a spawn will get, and why.
 
-use crate::client::catalog::{Catalog, loosely};
+use crate::client::catalog::{Catalog, Definition, loosely};
 use crate::facts::spawn::{Pin, Route, Spawn};
-use crate::host::Host;
 use crate::host::text::shown;
-use crate::model::ModelId;
+use crate::model::{FAMILIES, ModelId};
+use std::collections::BTreeMap;
 
 /// The variable that names the model of a subagent with no pin.
 pub const SUBAGENT_VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL";
@@ -70,17 +70,46 @@ pub enum Control {
     Forced,
 }
 
+/// The variables and definitions that decide which model a spawn gets.
+pub(super) struct Resolver {
+    variables: BTreeMap<String, String>,
+    /// By the agent type that found each.
+    definitions: BTreeMap<String, Definition>,
+}
+
+impl Resolver {
+    /// Reads only the definitions that can have a say in `spawns`.
+    pub fn gather(spawns: &[Spawn], catalog: &Catalog) -> Self {
+        let names = [SUBAGENT_VARIABLE, FORCE_VARIABLE].map(str::to_owned).into_iter();
+        let names = names.chain(FAMILIES.map(remap_variable));
+        let variables: BTreeMap<_, _> =
+            names.filter_map(|name| catalog.host().var(&name).map(|value| (name, value))).collect();
+        let definition = |spawn: &Spawn| {
+            let agent_type = spawn.agent_type.as_deref().unwrap_or(DEFAULT_TYPE);
+            let has_a_say = spawn.pin == Pin::Absent
+                || variables.contains_key(FORCE_VARIABLE)
+                || built_in(agent_type) == Some(Wish::Fork);
+            let found = (has_a_say && !catalog.host().overdue()).then(|| catalog.agent(agent_type));
+            Some((agent_type.to_owned(), found??.clone()))
+        };
+        Self { definitions: spawns.iter().filter_map(definition).collect(), variables }
+    }
+
+    pub fn var(&self, name: &str) -> Option<String> {
+        self.variables.get(name).cloned()
+    }
+}
+
 /// Follows the client's order of precedence. The first step that names a model wins.
-pub fn resolve(spawn: &Spawn, caller: Option<&ModelId>, catalog: &Catalog) -> Resolution {
-    let host = catalog.host();
-    let mut steps = Steps { host, caller, control: Control::Pin, chain: Vec::new() };
+pub(super) fn resolve(spawn: &Spawn, caller: Option<&ModelId>, known: &Resolver) -> Resolution {
+    let mut steps = Steps { known, caller, control: Control::Pin, chain: Vec::new() };
     let agent_type = spawn.agent_type.as_deref().unwrap_or(DEFAULT_TYPE);
-    let variable = host.var(SUBAGENT_VARIABLE).filter(|value| !is_inherit(value));
-    let forced = host
+    let variable = known.var(SUBAGENT_VARIABLE).filter(|value| !is_inherit(value));
+    let forced = known
         .var(FORCE_VARIABLE)
         .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
 
-    if built_in(agent_type) == Some(Wish::Fork) && wish(agent_type, catalog).0 == Wish::Fork {
+    if built_in(agent_type) == Some(Wish::Fork) && wish(agent_type, known).0 == Wish::Fork {
         steps.control = Control::Fork;
         return steps.note("a fork takes no pin").inherit();
     }
@@ -89,7 +118,7 @@ pub fn resolve(spawn: &Spawn, caller: Option<&ModelId>, catalog: &Catalog) -> Re
     if forced && (!skill_inherits || variable.is_none()) {
         steps.control = Control::Forced;
         let steps = steps.note(format!("{FORCE_VARIABLE} overrides pins"));
-        return match (variable, wish(agent_type, catalog).0) {
+        return match (variable, wish(agent_type, known).0) {
             (Some(variable), _) => steps.by_variable(&variable),
             (None, Wish::InheritUpToOpus) => steps.inherit_up_to_opus(),
             (None, _) => steps.inherit(),
@@ -108,7 +137,7 @@ pub fn resolve(spawn: &Spawn, caller: Option<&ModelId>, catalog: &Catalog) -> Re
         Pin::Hidden => return steps.note("its options cannot be seen").end(None, Basis::Hidden),
         Pin::Absent => {}
     }
-    let (wish, source) = wish(agent_type, catalog);
+    let (wish, source) = wish(agent_type, known);
     match (wish, variable) {
         (Wish::Model(name), _) => steps.note(format!("{source} says {}", shown(name))).by_pin(name),
         (Wish::InheritUpToOpus, _) => {
@@ -145,11 +174,13 @@ fn built_in(agent_type: &str) -> Option<Wish<'static>> {
 }
 
 /// What an agent type wishes for, and where that is written.
-fn wish<'a>(agent_type: &str, catalog: &'a Catalog) -> (Wish<'a>, String) {
+fn wish<'a>(agent_type: &str, known: &'a Resolver) -> (Wish<'a>, String) {
     // A built-in's exact name is a better match than a definition's loose one.
     let is_exact_built_in = BUILT_IN.iter().any(|(name, _)| *name == agent_type);
-    let definition =
-        catalog.agent(agent_type).filter(|found| !is_exact_built_in || found.name == agent_type);
+    let definition = known
+        .definitions
+        .get(agent_type)
+        .filter(|found| !is_exact_built_in || found.name == agent_type);
     match (definition, built_in(agent_type)) {
         (Some(found), _) => (
             found.header.model.as_deref().map_or(Wish::Nothing, Wish::Model),
@@ -167,7 +198,7 @@ fn is_inherit(name: &str) -> bool {
 }
 
 struct Steps<'a> {
-    host: &'a dyn Host,
+    known: &'a Resolver,
     caller: Option<&'a ModelId>,
     control: Control,
     chain: Vec<String>,
@@ -221,7 +252,7 @@ impl Steps<'_> {
         } else {
             name
         });
-        match remap(&id, |name| self.host.var(name)) {
+        match remap(&id, |name| self.known.var(name)) {
             Some((model, variable)) => {
                 self.note(format!("{variable} makes that {model}")).end(Some(model), basis)
             }

@@ -22,10 +22,10 @@ pub enum Evidence {
 }
 
 /// A model, and who says that it runs.
-#[derive(Clone, Copy, Debug)]
-pub struct Witness<'a> {
+#[derive(Clone, Debug)]
+pub struct Witness {
     /// The id as the harness spelt it.
-    pub model: &'a ModelId,
+    pub model: ModelId,
     /// The source.
     pub evidence: Evidence,
 }
@@ -43,17 +43,15 @@ pub struct Witnesses {
 
 impl Witnesses {
     /// The witnesses that `layer` hears, the payload first.
-    pub fn heard_by(&self, layer: &Layer) -> impl Iterator<Item = Witness<'_>> {
+    pub fn heard_by(&self, layer: &Layer) -> impl Iterator<Item = Witness> {
         let asked = self.asked.as_ref().filter(|id| layer.recognises(id));
-        let asked = asked.map(|model| Witness { model, evidence: Evidence::Payload });
+        let asked = asked.map(|model| Evidence::Payload.of(model));
         let evidence = if self.confirmed { Evidence::CallLine } else { Evidence::LastLine };
-        asked
-            .into_iter()
-            .chain(self.reply.as_ref().map(|reply| Witness { model: &reply.answered, evidence }))
+        asked.into_iter().chain(self.reply.as_ref().map(|reply| evidence.of(&reply.answered)))
     }
 
     /// The model that a spawn would inherit.
-    pub fn inherited(&self, layer: &Layer) -> Option<Witness<'_>> {
+    pub fn inherited(&self, layer: &Layer) -> Option<Witness> {
         self.heard_by(layer).next()
     }
 
@@ -98,8 +96,9 @@ impl Witnesses {
     fn must_confirm(&self, layer: &Layer, caller: &Caller, is_spawn: bool) -> bool {
         let role = caller.role();
         let guards_subagent = role == Role::Subagent && layer.reserves_something();
-        let refused = |id| layer.ban(id, role).is_some() || (guards_subagent && layer.reserves(id));
-        let first_refused = self.heard_by(layer).find(|witness| refused(witness.model));
+        let refused =
+            |id: &ModelId| layer.ban(id, role).is_some() || (guards_subagent && layer.reserves(id));
+        let first_refused = self.heard_by(layer).find(|witness| refused(&witness.model));
         match first_refused.map(|witness| witness.evidence) {
             // The skill may be exempt.
             Some(Evidence::Payload) => {
@@ -132,6 +131,12 @@ impl Witnesses {
     }
 }
 
+impl Evidence {
+    pub(crate) fn of(self, model: &ModelId) -> Witness {
+        Witness { model: model.clone(), evidence: self }
+    }
+}
+
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
@@ -142,7 +147,7 @@ impl fmt::Display for Evidence {
     }
 }
 
-impl fmt::Display for Witness<'_> {
+impl fmt::Display for Witness {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} (per {})", self.model, self.evidence)
     }

@@ -117,6 +117,12 @@ impl Layer {
             || self.best_match(self.patterns(), id) == Match::Yes
     }
 
+    /// Whether the two ids are known to be different models.
+    pub fn tells_apart(&self, one: &ModelId, other: &ModelId) -> bool {
+        let (one, other) = (self.interpret(one), self.interpret(other));
+        one.model().zip(other.model()).is_some_and(|(one, other)| one.differs_from(other))
+    }
+
     /// The patterns of every list.
     pub(crate) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let optional = [&self.reserved, &self.session_allowed, &self.subagents_allowed];

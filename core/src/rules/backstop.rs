@@ -1,11 +1,10 @@
 //! Ends whatever the prediction missed, at its first tool call.
 
 use super::Case;
+use super::finding::{Finding, Fix, How, Seen};
 use crate::facts::caller::Origin;
 use crate::facts::witness::Evidence;
-use crate::policy::Layer;
-use crate::policy::{Code, Verdict};
-use crate::rules::finding::Finding;
+use crate::policy::{Code, Layer, Verdict};
 use jiff::Timestamp;
 
 const AGENT_RULES: [Code; 3] = [Code::AgentUnpinned, Code::FableBelowApex, Code::FableSubagent];
@@ -13,36 +12,29 @@ const WORKFLOW_RULES: [Code; 3] =
     [Code::WorkflowAgentUnpinned, Code::FableBelowApex, Code::FableInWorkflow];
 
 pub(super) fn running(case: Case) -> Option<Finding> {
-    let (facts, layer) = (case.facts, case.layer);
-    let agent = facts.caller.subagent.as_ref()?;
-    let witness = facts.witnesses.heard_by(layer).find(|witness| layer.reserves(witness.model))?;
+    let origin = case.facts.caller.subagent.as_ref()?.origin;
+    reserved_subagent(case)
+        .filter(|_| case.layer.disarms_backstop(origin, case.facts.now).is_none())
+}
 
-    let is_exempt = agent
-        .agent_type
-        .as_deref()
-        .into_iter()
-        .chain(facts.skill())
-        .any(|name| layer.exempts(name));
-    if is_exempt || layer.disarms_backstop(agent.origin, facts.now).is_some() {
+pub(super) fn reserved_subagent(case: Case) -> Option<Finding> {
+    let Case { facts, layer } = case;
+    let agent = facts.caller.subagent.as_ref()?;
+    let witness = facts.witnesses.heard_by(layer).find(|witness| layer.reserves(&witness.model))?;
+    if agent.agent_type.as_deref().into_iter().chain(facts.skill()).any(|name| layer.exempts(name))
+    {
         return None;
     }
-    // A skill whose name has not reached the transcript yet may turn out to be exempt.
-    let exempts_a_skill = || facts.catalog.skills().iter().any(|skill| layer.exempts(&skill.name));
-    let may_be_exempt =
-        agent.is_unnamed_skill() && facts.witnesses.reply.is_none() && exempts_a_skill();
+    let may_be_exempt = facts.possible_skills.iter().any(|skill| layer.exempts(skill));
     let stops = witness.evidence != Evidence::LastLine && !may_be_exempt;
-    let fix = match (stops, agent.origin) {
-        (false, _) => "That is not confirmed yet, so retry the call once.".to_owned(),
-        (true, Origin::Skill) => {
-            format!("It is stopped. {}", super::advice::for_skill(facts, Code::FableRunning))
-        }
-        (true, _) => "It is stopped.".to_owned(),
-    };
-    let finding = case.finding(
-        Code::FableRunning,
-        format!("this subagent runs on {witness}, which is reserved. {fix}"),
-    );
-    Some(Finding { stops, ..finding.seen_by(Some(witness)) })
+    let mut fix = vec![if stops { Fix::ItIsStopped } else { Fix::RetryOnce }];
+    if stops && agent.origin == Origin::Skill {
+        fix.push(Fix::Choose(How::PinSkill { or_exempt: true }, facts.subagent_choices()));
+    }
+    Some(Finding {
+        stops,
+        ..case.finding(Code::FableRunning, Seen::ReservedSubagent(witness), fix)
+    })
 }
 
 impl Layer {

@@ -1,6 +1,5 @@
-//! The rules. Each sees the facts and one policy layer, and returns its findings.
+//! The rules. Each is one function from the facts and one policy layer to its findings.
 
-mod advice;
 mod backstop;
 pub mod finding;
 mod kill_switch;
@@ -9,32 +8,36 @@ mod pin;
 mod relay;
 mod tamper;
 
-pub(crate) use tamper::is_wired_out_of_sight;
-
 use crate::client::payload::Event;
 use crate::facts::Facts;
 use crate::facts::request::Request;
-use crate::policy::Layer;
-use crate::policy::{Code, Verdict};
-use crate::rules::finding::{Finding, Reader};
+use crate::policy::{Code, Layer, Policy, Verdict};
+use finding::{Finding, Fix, Reader, Seen, Standing};
 
-/// The findings of every layer, each judged alone.
-pub(crate) fn findings(facts: &Facts) -> Vec<Finding> {
-    let of_layer = |layer| Case { facts, layer }.findings();
-    let mut findings: Vec<_> = facts.policy.layers().iter().flat_map(of_layer).collect();
-    findings.retain(|finding| finding.verdict > Verdict::Pass);
-    findings
+/// The findings on an event.
+pub(crate) fn findings(facts: &Facts, policy: &Policy) -> Vec<Finding> {
+    in_each_layer(facts, policy, Case::findings)
+}
+
+/// The findings on a response from the past: a banned model, a reserved subagent, a reroute.
+pub fn findings_on_response(facts: &Facts, policy: &Policy) -> Vec<Finding> {
+    let rules = [kill_switch::running, backstop::reserved_subagent, kill_switch::rerouted];
+    in_each_layer(facts, policy, |case| rules.iter().filter_map(|rule| rule(case)).collect())
 }
 
 /// The notice that an unpinned call was rewritten, as strict as any layer makes it.
-pub(crate) fn auto_pinned(facts: &Facts, model: &str) -> Option<Finding> {
-    let message = format!("this agent named no model, so it runs on {model} ([subagents] pin_to).");
-    let notices = facts
-        .policy
-        .layers()
-        .iter()
-        .map(|layer| Case { facts, layer }.finding(Code::AutoPinned, message.clone()));
-    notices.filter(|notice| notice.verdict > Verdict::Pass).max_by_key(|notice| notice.verdict)
+pub(crate) fn repinned(facts: &Facts, policy: &Policy, model: &'static str) -> Option<Finding> {
+    let notice = |case: Case| vec![case.finding(Code::AutoPinned, Seen::Repinned(model), [])];
+    in_each_layer(facts, policy, notice).into_iter().max_by_key(|notice| notice.verdict)
+}
+
+fn in_each_layer<'a>(
+    facts: &'a Facts,
+    policy: &'a Policy,
+    rules: impl Fn(Case<'a>) -> Vec<Finding>,
+) -> Vec<Finding> {
+    let findings = policy.layers().iter().flat_map(|layer| rules(Case { facts, layer }));
+    findings.filter(|finding| finding.verdict > Verdict::Pass).collect()
 }
 
 /// The facts, as one layer sees them.
@@ -63,7 +66,12 @@ impl Case<'_> {
                 found.extend(kill_switch::previous_reply(self));
                 found.extend(relay::to_parent(self, None));
             }
-            Event::PostToolUse(spawned) => found.extend(relay::to_parent(self, Some(spawned))),
+            Event::PostToolUse(spawned) => {
+                found.extend(relay::to_parent(self, Some(spawned)));
+                if found.is_empty() {
+                    found.extend(relay::will_be_stopped(self, spawned));
+                }
+            }
             Event::Stop => {
                 found
                     .extend(kill_switch::seen(self).into_iter().chain(kill_switch::rerouted(self)));
@@ -80,58 +88,40 @@ impl Case<'_> {
             Request::Ordinary => Vec::new(),
             Request::Spawns(spawns) => pin::spawns(self, spawns),
             Request::Launches(launcher, launches) => launch::launches(self, *launcher, launches),
-            Request::PolicyEdit(path) => vec![tamper::policy_edit(self, path)],
+            Request::Edit(guarded, path) => vec![tamper::edit(self, *guarded, path)],
             Request::PastLimit(limit) => {
-                vec![self.finding(Code::Limit, format!("this call cannot be checked, because {limit}. Retry with smaller, simpler input."))]
+                vec![self.finding(Code::Limit, Seen::PastLimit(*limit), [Fix::Shrink])]
             }
         }
     }
 
     fn faults(self) -> impl Iterator<Item = Finding> {
-        let report = move |fault| {
-            self.finding(
-                Code::PolicyInvalid,
-                format!("{fault} (The rest of the policy still applies.)"),
-            )
-        };
-        self.layer.faults.iter().map(report)
+        let faults = self.layer.faults.iter().cloned();
+        faults.map(move |fault| self.finding(Code::PolicyInvalid, Seen::Fault(fault), []))
     }
 
-    fn finding(self, code: Code, message: String) -> Finding {
-        self.finding_by_default(code, code.default_verdict(), message)
+    fn finding(self, code: Code, seen: Seen, fix: impl Into<Vec<Fix>>) -> Finding {
+        let (verdict, fix) = (self.verdict(code, code.default_verdict()), fix.into());
+        let layer = self.layer.scope;
+        Finding { code, verdict, seen, fix, layer, stops: false, reader: Reader::User }
     }
 
-    /// A finding of a row whose default verdict depends on the situation.
-    fn finding_by_default(self, code: Code, default: Verdict, message: String) -> Finding {
+    /// A row's verdict at this event. `default` applies where `[rules]` is silent.
+    fn verdict(self, code: Code, default: Verdict) -> Verdict {
         let strictest = match self.facts.payload.event {
             Event::PreToolUse(_) | Event::PreModelSwitch(_) | Event::ConfigChange => Verdict::Block,
             // A blocked Stop loops, and a blocked prompt locks the user out.
             _ => Verdict::Advisory,
         };
-        Finding {
-            code,
-            verdict: self.layer.verdict(code, default, self.facts.now).min(strictest),
-            message,
-            layer: self.layer.scope,
-            witness: None,
-            stops: false,
-            reader: Reader::User,
-            tells: Vec::new(),
-        }
+        self.layer.verdict(code, default, self.facts.now).min(strictest)
     }
 
-    fn is_apex(self) -> bool {
-        let caller = &self.facts.caller;
-        caller.subagent.is_none()
-            && caller.seat.as_ref().is_some_and(|seat| self.layer.is_apex(seat))
-    }
-
-    /// Why the caller is not apex.
-    fn standing(self) -> String {
+    /// Why the caller is not an apex seat, unless it is one.
+    fn below_apex(self) -> Option<Standing> {
         match (&self.facts.caller.subagent, &self.facts.caller.seat) {
-            (Some(_), _) => "a subagent is never an apex seat".to_owned(),
-            (None, Some(seat)) => format!("{seat} is not an apex seat"),
-            (None, None) => "this session has no apex seat".to_owned(),
+            (Some(_), _) => Some(Standing::Subagent),
+            (None, Some(seat)) => (!self.layer.is_apex(seat)).then(|| Standing::Seat(seat.clone())),
+            (None, None) => Some(Standing::NoSeat),
         }
     }
 }

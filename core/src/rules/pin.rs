@@ -1,121 +1,122 @@
 //! The pin gate: a spawn is judged by the model that it will get.
 
-use super::{Case, advice};
-use crate::facts::resolve::{Basis, DEFAULT_TYPE, Resolution};
+use super::Case;
+use super::finding::{Finding, Fix, How, Objection, Seen};
+use crate::facts::caller::WORKFLOW_AGENT;
+use crate::facts::resolve::{Basis, Control, DEFAULT_TYPE, Resolution};
 use crate::facts::spawn::{Route, Spawn};
-use crate::policy::Role;
-use crate::policy::{Code, Verdict};
-use crate::rules::finding::Finding;
+use crate::policy::{Code, Role, Verdict};
 
 /// A long script can have thousands of spawns, and a model can act on only a few messages.
 const MOST_PER_CODE: usize = 5;
 
+type Rule = fn(&Candidate) -> Option<(Code, Objection)>;
+/// The rules that `exempt` lifts.
+const PIN_RULES: [Rule; 5] = [unpinned, below_apex, in_workflow, as_subagent, hidden];
+
+/// One spawn, with the model that it would get.
+struct Candidate<'a> {
+    case: Case<'a>,
+    spawn: &'a Spawn,
+    resolution: Resolution,
+}
+
 pub(super) fn spawns(case: Case, spawns: &[Spawn]) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     for spawn in spawns {
-        let resolution = case.facts.resolve(spawn, case.layer);
-        for (code, objection) in objections(case, spawn, &resolution) {
+        let it = Candidate { case, spawn, resolution: case.facts.resolve(spawn, case.layer) };
+        let pin_rules = PIN_RULES.iter().filter(|_| !it.is_exempt());
+        for (code, objection) in banned(&it).into_iter().chain(pin_rules.flat_map(|rule| rule(&it)))
+        {
             if findings.iter().filter(|finding| finding.code == code).count() < MOST_PER_CODE {
-                findings.push(finding(case, spawn, &resolution, code, &objection));
+                findings.push(in_amnesty(case, it.finding(code, objection)));
             }
         }
     }
     findings
 }
 
-/// Each row that a spawn breaks, with what to say about its model.
-fn objections(case: Case, spawn: &Spawn, resolution: &Resolution) -> Vec<(Code, String)> {
-    let layer = case.layer;
-    let model = resolution.model.as_ref();
-    let ban = model.and_then(|model| layer.target_ban(model, Role::Subagent));
-    let mut found =
-        Vec::from_iter(ban.map(|ban| (Code::BannedTarget, format!("That model {ban}"))));
-    if is_exempt(case, spawn) {
-        return found;
-    }
-    let in_workflow = matches!(spawn.route, Route::Workflow { .. });
-    let reserved = model.is_some_and(|model| layer.reserves(model));
-    let mut object = |code, text: &str| found.push((code, text.to_owned()));
-    match resolution.basis {
-        Basis::Inherited if reserved || layer.require_pin => {
-            let code = if in_workflow { Code::WorkflowAgentUnpinned } else { Code::AgentUnpinned };
-            object(
-                code,
-                if reserved {
-                    "A reserved model is never inherited"
-                } else {
-                    "The policy requires a pin"
-                },
-            );
-        }
-        Basis::Pinned if reserved => {
-            if !case.is_apex() {
-                object(
-                    Code::FableBelowApex,
-                    &format!("That model is reserved, and {}", case.standing()),
-                );
-            }
-            if in_workflow {
-                object(Code::FableInWorkflow, "A reserved model never runs in a workflow");
-            } else if case.is_apex() {
-                object(
-                    Code::FableSubagent,
-                    "A reserved model may hold a seat, but is never a subagent",
-                );
-            }
-        }
-        Basis::Hidden
-            if case
-                .facts
-                .witnesses
-                .inherited(layer)
-                .is_some_and(|caller| layer.reserves(caller.model)) =>
-        {
-            object(Code::WorkflowAdvisory, "That model is reserved");
-        }
-        _ => {}
-    }
-    found
+fn banned(it: &Candidate) -> Option<(Code, Objection)> {
+    let ban = it.case.layer.target_ban(it.resolution.model.as_ref()?, Role::Subagent)?;
+    Some((Code::BannedTarget, Objection::Banned(ban)))
 }
 
-fn is_exempt(case: Case, spawn: &Spawn) -> bool {
-    let agent_type = spawn.agent_type.as_deref();
-    let names = match &spawn.route {
-        Route::Agent => [agent_type.or(Some(DEFAULT_TYPE)), None],
-        Route::Skill(name) => [agent_type.or(Some(DEFAULT_TYPE)), Some(name.as_str())],
-        Route::Workflow { .. } => [agent_type.or(Some(crate::facts::caller::WORKFLOW_AGENT)), None],
-    };
-    names.into_iter().flatten().any(|name| case.layer.exempts(name))
+fn unpinned(it: &Candidate) -> Option<(Code, Objection)> {
+    let code = if it.is_workflow() { Code::WorkflowAgentUnpinned } else { Code::AgentUnpinned };
+    match it.resolution.basis {
+        Basis::Inherited if it.is_reserved() => Some((code, Objection::InheritsReserved)),
+        Basis::Inherited if it.case.layer.require_pin => Some((code, Objection::LacksPin)),
+        _ => None,
+    }
 }
 
-fn finding(
-    case: Case,
-    spawn: &Spawn,
-    resolution: &Resolution,
-    code: Code,
-    objection: &str,
-) -> Finding {
-    let caller =
-        case.facts.witnesses.inherited(case.layer).filter(|_| resolution.basis != Basis::Pinned);
-    let fact = match (resolution.basis, &resolution.model, caller) {
-        (Basis::Hidden, _, Some(caller)) => {
-            format!("has no pin that can be seen, and may inherit {caller}")
-        }
-        (Basis::Inherited, Some(model), Some(caller)) if model.same_as(caller.model) => {
-            format!("would inherit {caller}")
-        }
-        (_, Some(model), _) => format!("would run on {model} ({})", resolution.chain.join("; ")),
-        (_, None, _) => "would inherit the caller's model".to_owned(),
-    };
-    let fix = advice::for_spawn(case.facts, spawn, resolution.control);
-    let finding = case.finding(code, format!("{spawn} {fact}. {objection}. {fix}")).seen_by(caller);
-    if code == Code::WorkflowAgentUnpinned && case.layer.in_amnesty(case.facts.now) {
-        let silenced = case.layer.rules.get(&Code::WorkflowAdvisory) == Some(&Verdict::Pass);
-        return Finding { code: Code::WorkflowAdvisory, ..finding }.at_most(if silenced {
-            Verdict::Pass
-        } else {
-            Verdict::Advisory
-        });
+fn below_apex(it: &Candidate) -> Option<(Code, Objection)> {
+    let standing = it.case.below_apex().filter(|_| it.pins_reserved())?;
+    Some((Code::FableBelowApex, Objection::BelowApex(standing)))
+}
+
+fn in_workflow(it: &Candidate) -> Option<(Code, Objection)> {
+    (it.pins_reserved() && it.is_workflow())
+        .then_some((Code::FableInWorkflow, Objection::ReservedInWorkflow))
+}
+
+fn as_subagent(it: &Candidate) -> Option<(Code, Objection)> {
+    (it.pins_reserved() && !it.is_workflow() && it.case.below_apex().is_none())
+        .then_some((Code::FableSubagent, Objection::ReservedSubagent))
+}
+
+fn hidden(it: &Candidate) -> Option<(Code, Objection)> {
+    let Case { facts, layer } = it.case;
+    let caller = facts.witnesses.inherited(layer)?;
+    (it.resolution.basis == Basis::Hidden && layer.reserves(&caller.model))
+        .then_some((Code::WorkflowAdvisory, Objection::MayInheritReserved))
+}
+
+/// Until `enforce_after`, a workflow's unpinned agent gets the advisory's code.
+fn in_amnesty(case: Case, finding: Finding) -> Finding {
+    if finding.code != Code::WorkflowAgentUnpinned || !case.layer.in_amnesty(case.facts.now) {
+        return finding;
     }
-    finding
+    let advisory = case.verdict(Code::WorkflowAdvisory, Verdict::Advisory).min(Verdict::Advisory);
+    Finding { code: Code::WorkflowAdvisory, ..finding }.at_most(advisory)
+}
+
+impl Candidate<'_> {
+    fn is_workflow(&self) -> bool {
+        matches!(self.spawn.route, Route::Workflow { .. })
+    }
+
+    fn is_reserved(&self) -> bool {
+        self.resolution.model.as_ref().is_some_and(|model| self.case.layer.reserves(model))
+    }
+
+    fn pins_reserved(&self) -> bool {
+        self.resolution.basis == Basis::Pinned && self.is_reserved()
+    }
+
+    fn is_exempt(&self) -> bool {
+        let default_type = if self.is_workflow() { WORKFLOW_AGENT } else { DEFAULT_TYPE };
+        let exempts = |name| self.case.layer.exempts(name);
+        exempts(self.spawn.agent_type.as_deref().unwrap_or(default_type))
+            || matches!(&self.spawn.route, Route::Skill(name) if exempts(name))
+    }
+
+    fn finding(&self, code: Code, objection: Objection) -> Finding {
+        let Case { facts, layer } = self.case;
+        let (spawn, resolution) = (self.spawn.clone(), self.resolution.clone());
+        let caller = facts.witnesses.inherited(layer).filter(|_| resolution.basis != Basis::Pinned);
+        self.case.finding(code, Seen::Spawn { spawn, resolution, caller, objection }, [self.fix()])
+    }
+
+    fn fix(&self) -> Fix {
+        let how = match (&self.spawn.route, self.resolution.control) {
+            (_, Control::Forced) => return Fix::WorkWithoutSubagent,
+            (Route::Agent, Control::Fork) => How::ReplaceFork,
+            (Route::Agent, _) => How::PinCall,
+            (Route::Skill(_), _) => How::ReplaceSkill,
+            (Route::Workflow { lines, .. }, _) if lines.is_empty() => How::SetVariable,
+            (Route::Workflow { .. }, _) => How::PinScript,
+        };
+        Fix::Choose(how, self.case.facts.subagent_choices())
+    }
 }

@@ -8,7 +8,10 @@ mod rows;
 pub use probes::{for_models, for_names_in};
 pub use rows::rows;
 
-use crate::{Code, Decision, Memory, Policy, Verdict, judge_with};
+use crate::decision::Decision;
+use crate::host::Memory;
+use crate::judge::judge_with;
+use crate::policy::{Code, Policy, Verdict};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};

@@ -218,9 +218,9 @@ fn launches() -> Vec<Situation> {
 
 fn backstop() -> Vec<Situation> {
     let stopped = json!({"code": "MODELPIN_FABLE_RUNNING", "model": FABLE, "agent_type": "Plan"});
-    let record = json!({"time": "2026-10-01T00:00:00Z", "verdict": "BLOCK", "session": "s", "agent": "a1", "stopped": stopped});
+    let state = json!({"news_for_user": {"a1": stopped}, "news_for_parent": {"a1": stopped}});
     let after_stop = |name, event| {
-        Situation::event(name, event).file("/home/u/.claude/modelgate/decisions.jsonl", &record)
+        Situation::event(name, event).file("/home/u/.claude/modelgate/sessions/s.json", &state)
     };
     let returned = |situation: Situation| {
         situation
@@ -264,6 +264,12 @@ fn guards() -> Vec<Situation> {
             json!({"file_path": ".claude/modelgate.toml"}),
         )
         .with("permission_mode", "bypassPermissions"),
+        Situation::call(
+            "A file tool edits a session's state",
+            SONNET,
+            "Write",
+            json!({"file_path": "/home/u/.claude/modelgate/sessions/s.json"}),
+        ),
         change("A settings change removes the hook", json!({})),
         change(
             "A settings change disables all hooks",

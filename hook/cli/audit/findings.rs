@@ -1,19 +1,18 @@
 //! What in the ledger deserves a look.
 
 use super::ledger::{Ledger, Millis, ModelKey, NO_MODEL, Response, Thread, Totals, timestamp};
-use super::replay::Sites;
+use super::replay::{Site, Sites, subagent_id};
 use jiff::Timestamp;
 use modelgate::Machine;
+use modelgate_core::client::transcript::Reply;
 use modelgate_core::host::text::shown;
 use modelgate_core::model::ModelId;
-use modelgate_core::policy::{Ban, Layer, Role};
-use modelgate_core::{Code, Policy, Verdict};
+use modelgate_core::policy::{Ban, Role};
+use modelgate_core::rules::finding::Seen;
+use modelgate_core::{Code, Policy};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-
-/// Older clients file their own housekeeping as subagents with these ids.
-const HOUSEKEEPING: [&str; 3] = ["acompact", "aside_question", "aprompt_suggestion"];
 
 /// Worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,7 +98,7 @@ pub fn all(ledger: &Ledger, chosen: Option<&Policy>) -> Vec<Finding> {
             ledger,
             thread,
             responses,
-            policy: &site.policy,
+            site: &site,
             pin: thread.pin.as_ref().or(defined_pin.as_ref()),
         };
         let assumes = |finding: Finding| Finding {
@@ -160,7 +159,7 @@ struct Review<'a> {
     ledger: &'a Ledger,
     thread: &'a Thread,
     responses: &'a [Response],
-    policy: &'a Policy,
+    site: &'a Site<'a>,
     /// The call's, or else the definition's.
     pin: Option<&'a ModelId>,
 }
@@ -191,9 +190,7 @@ impl Review<'_> {
         {
             let Some(first) = run.first() else { continue };
             // Of two layers with the same objection, the first has the word.
-            let layers = self.policy.layers().iter().rev();
-            let objections: BTreeMap<_, _> =
-                layers.flat_map(|layer| self.objections(layer, first)).collect();
+            let objections: BTreeMap<_, _> = self.objections(first).into_iter().rev().collect();
             for (kind, summary) in objections {
                 tally.add(kind, summary, first.time, run);
             }
@@ -201,75 +198,43 @@ impl Review<'_> {
         tally.findings(self.thread)
     }
 
-    fn objections(&self, layer: &Layer, response: &Response) -> Vec<(Kind, String)> {
+    fn objections(&self, response: &Response) -> Vec<(Kind, String)> {
         let (thread, model) = (self.thread, |key| self.ledger.model(key));
         let Some(answered) = model(response.model) else { return Vec::new() };
-        let is_subagent = thread
-            .agent
-            .as_ref()
-            .is_some_and(|id| !HOUSEKEEPING.iter().any(|start| id.starts_with(start)));
         let who = match (&thread.skill, &thread.agent_type) {
-            _ if !is_subagent => "the main thread".to_owned(),
+            _ if subagent_id(thread).is_none() => "the main thread".to_owned(),
             (Some(skill), _) => format!("skill {}", shown(skill)),
             (None, Some(agent_type)) => format!("subagent {}", shown(agent_type)),
             (None, None) => "a subagent".to_owned(),
         };
-        let is_exempt =
-            thread.agent_type.iter().chain(&thread.skill).any(|name| layer.exempts(name));
-        let differs = |wanted: &&ModelId| {
-            layer
-                .interpret(wanted)
-                .model()
-                .zip(layer.interpret(answered).model())
-                .is_some_and(|(a, b)| a.differs_from(b))
+        let requested = model(response.requested).cloned();
+        let reply = Reply { answered: answered.clone(), requested, skill: None };
+        let summary = |finding: modelgate_core::Finding| match finding.seen {
+            Seen::Banned { ban, .. } => {
+                (Kind::BannedRan, format!("{who} ran on {answered}, which {ban}"))
+            }
+            Seen::Rerouted { requested, .. } => {
+                (Kind::Rerouted, format!("{who} asked for {requested} and got {answered}"))
+            }
+            _ => (Kind::ReservedSubagent, format!("{who} ran on {answered}")),
         };
-        let (ban, advisor) = (
-            layer.ban(answered, if is_subagent { Role::Subagent } else { Role::Session }),
-            model(response.advisor),
-        );
-        let is_banned_advisor =
-            |advisor: &&ModelId| layer.ban(advisor, Role::Subagent) == Some(Ban::Listed);
-        let found = [
-            (
-                Kind::BannedRan,
-                ban.map(|ban| format!("{who} ran on {answered}, which {ban}")).or_else(|| {
-                    advisor
-                        .filter(is_banned_advisor)
-                        .map(|advisor| format!("{who} had the advisor {advisor}, which is banned"))
-                }),
-            ),
-            (
-                Kind::ReservedSubagent,
-                (is_subagent && !is_exempt && layer.reserves(answered))
-                    .then(|| format!("{who} ran on {answered}")),
-            ),
-            (
-                Kind::ReservedAdvisor,
-                advisor
-                    .filter(|advisor| layer.reserves(advisor))
-                    .map(|advisor| format!("{who} had the advisor {advisor}")),
-            ),
-            (
-                Kind::Rerouted,
-                model(response.requested)
-                    .filter(differs)
-                    .map(|requested| format!("{who} asked for {requested} and got {answered}")),
-            ),
-            (
-                Kind::PinMissed,
-                self.pin
-                    .filter(differs)
-                    .map(|pin| format!("{who} was pinned to {pin} and ran on {answered}")),
-            ),
-        ];
-        let is_on = |kind: &Kind| {
-            kind.rule().is_none_or(|code| layer.rules.get(&code) != Some(&Verdict::Pass))
-        };
+        let mut found: Vec<_> = self.site.review(thread, reply).into_iter().map(summary).collect();
+        let policy = &self.site.policy;
+        if let Some(advisor) = model(response.advisor) {
+            let had = format!("{who} had the advisor {advisor}");
+            let is_banned = policy
+                .layers()
+                .iter()
+                .any(|it| it.ban(advisor, Role::Subagent) == Some(Ban::Listed));
+            found.extend(is_banned.then(|| (Kind::BannedRan, format!("{had}, which is banned"))));
+            found.extend(policy.reserves(advisor).then_some((Kind::ReservedAdvisor, had)));
+        }
+        let missed =
+            self.pin.filter(|pin| policy.layers().iter().any(|it| it.tells_apart(pin, answered)));
+        found.extend(missed.map(|pin| {
+            (Kind::PinMissed, format!("{who} was pinned to {pin} and ran on {answered}"))
+        }));
         found
-            .into_iter()
-            .filter(|(kind, _)| is_on(kind))
-            .filter_map(|(kind, summary)| Some((kind, summary?)))
-            .collect()
     }
 
     /// A change in what was asked for. A fallback notice explains one, and so the return from it.

@@ -16,7 +16,8 @@ use modelgate_core::host::json::Json;
 use modelgate_core::host::text::shown;
 use modelgate_core::model::ModelId;
 use modelgate_core::model::seat::Seat;
-use modelgate_core::{Code, Host, Policy, Verdict, decide};
+use modelgate_core::rules::findings_on_response;
+use modelgate_core::{Code, Finding, Host, Policy, Verdict, decide};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -80,6 +81,14 @@ impl<'a> Sites<'a> {
 }
 
 impl Site<'_> {
+    /// What the hook's rules make of a response.
+    pub fn review(&self, thread: &Thread, reply: Reply) -> Vec<Finding> {
+        let (payload, caller) = (Payload::default(), caller(self.catalog.host(), thread));
+        let mut facts = Facts::of(&payload, &self.policy, &self.catalog, caller, Request::Ordinary);
+        facts.witnesses = Witnesses { asked: None, reply: Some(reply), confirmed: true };
+        findings_on_response(&facts, &self.policy)
+    }
+
     /// Each row that would have stopped the call, with a summary and whether today's files decided it.
     /// The rows about the caller's own model are left to the findings on what ran.
     pub fn replay<M: Message>(
@@ -101,23 +110,13 @@ impl Site<'_> {
             return Vec::new();
         }
         let (asked, reply) = (line.requested().map(|model| ModelId::new(&model)), Reply::of(line));
-        let subagent = thread.agent.clone().map(|id| Subagent {
-            id,
-            agent_type: thread.agent_type.clone(),
-            origin: Origin::Agent,
-            skill: None,
-        });
         let assumes = reads_files(&request, input);
-        let decision = decide(Facts {
-            payload: &Payload { event: Event::PreToolUse(call), ..Payload::default() },
-            policy: &self.policy,
-            catalog: &self.catalog,
-            caller: Caller { seat: Seat::from_variable(machine), subagent, transcript: None },
-            witnesses: Witnesses { asked, reply, confirmed: true },
-            request,
-            now: timestamp(time).unwrap_or_else(|| machine.now()),
-            history: Vec::new(),
-        });
+        let payload = Payload { event: Event::PreToolUse(call), ..Payload::default() };
+        let caller = caller(machine, thread);
+        let mut facts = Facts::of(&payload, &self.policy, &self.catalog, caller, request);
+        facts.witnesses = Witnesses { asked, reply, confirmed: true };
+        facts.now = timestamp(time).unwrap_or(facts.now);
+        let decision = decide(facts, &self.policy, self.catalog.places());
         let stopping = decision.findings.iter().filter(|finding| {
             finding.verdict >= Verdict::Ask
                 && ![Code::BannedRunning, Code::FableRunning].contains(&finding.code)
@@ -143,10 +142,27 @@ impl Site<'_> {
     }
 }
 
+/// Older clients file their own housekeeping as subagents with these ids.
+const HOUSEKEEPING: [&str; 3] = ["acompact", "aside_question", "aprompt_suggestion"];
+
+/// The thread's id, if it is a real subagent.
+pub fn subagent_id(thread: &Thread) -> Option<&String> {
+    thread.agent.as_ref().filter(|id| !HOUSEKEEPING.iter().any(|start| id.starts_with(start)))
+}
+
+fn caller(host: &dyn Host, thread: &Thread) -> Caller {
+    let subagent = subagent_id(thread).map(|id| Subagent {
+        id: id.clone(),
+        agent_type: thread.agent_type.clone(),
+        origin: if thread.skill.is_some() { Origin::Skill } else { Origin::Agent },
+        skill: thread.skill.clone(),
+    });
+    Caller { seat: Seat::from_variable(host), subagent, transcript: None }
+}
+
 /// Whether a definition, skill or script on disk had a say. Those may have changed since.
 fn reads_files(request: &Request, input: Json) -> bool {
-    let Request::Spawns(spawns) = request else { return false };
-    spawns.iter().any(|spawn| match spawn.route {
+    request.spawns().iter().any(|spawn| match spawn.route {
         Route::Skill(_) => true,
         Route::Workflow { .. }
             if input.fields(["scriptPath", "name"]).iter().any(Option::is_some) =>

@@ -154,7 +154,8 @@ fn blocked(
         ..Payload::default()
     };
     patient.machine.restart_clock();
-    let decision = decide(Facts::gather(&payload, &patient.policy, &patient.catalog));
+    let facts = Facts::gather(&payload, &patient.policy, &patient.catalog);
+    let decision = decide(facts, &patient.policy, patient.catalog.places());
     let finding = decision
         .findings
         .iter()
@@ -164,6 +165,6 @@ fn blocked(
     } else {
         "set `model:` in it to an allowed model"
     };
-    let fact = finding.message.split(". ").next().unwrap_or_default();
+    let fact = &finding.seen;
     Some(problem(format!("{} would be blocked ({}): {fact}", path.display(), finding.code), fix))
 }

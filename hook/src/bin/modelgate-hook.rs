@@ -4,7 +4,7 @@
 #![no_main]
 #![deny(unsafe_code)]
 
-use modelgate::{Machine, log, platform};
+use modelgate::{Machine, log, platform, state};
 use modelgate_core::decision::log::Cause;
 use modelgate_core::host::limit::PAYLOAD_READ_BYTES;
 use modelgate_core::{Decision, judge};
@@ -21,7 +21,7 @@ extern "C" fn main() -> c_int {
     let decision = catch_unwind(AssertUnwindSafe(|| {
         // Debug builds can be made to panic, so that a test sees the hook survive it.
         debug_assert!(std::env::var_os("MODELGATE_DEBUG_PANIC").is_none());
-        judge(&payload, &machine)
+        state::judge_and_save(&machine, || judge(&payload, &machine))
     }));
     let decision =
         decision.unwrap_or_else(|_| Decision::failed_open(Cause::InternalError, &machine));

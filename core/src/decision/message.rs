@@ -1,0 +1,228 @@
+//! Every sentence of a finding: first what was seen, then the fix.
+
+use crate::facts::choices::Choices;
+use crate::facts::guarded::Guarded;
+use crate::facts::resolve::{Basis, FORCE_VARIABLE, Resolution, SUBAGENT_VARIABLE};
+use crate::facts::state::Stopped;
+use crate::facts::witness::Witness;
+use crate::host::text::shown;
+use crate::rules::finding::{Finding, Fix, Harm, How, Moment, Objection, Seen, Standing};
+use std::fmt::{self, Display, Formatter};
+
+impl Finding {
+    /// The fact, the witness and the fix, in words.
+    pub fn message(&self) -> String {
+        let sentences =
+            [self.seen.to_string()].into_iter().chain(self.fix.iter().map(Fix::to_string));
+        sentences.collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message())
+    }
+}
+
+impl Display for Seen {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Banned { when, witness, ban } => write!(f, "{when} {witness}, which {ban}."),
+            Self::BannedSwitch { model, ban } => write!(f, "{model} {ban}."),
+            Self::Rerouted { requested, witness, .. } => {
+                write!(f, "{requested} was asked for, but {witness} answered.")
+            }
+            Self::ReservedSubagent(witness) => {
+                write!(f, "this subagent runs on {witness}, which is reserved.")
+            }
+            Self::Spawn { spawn, resolution, caller, objection } => write!(
+                f,
+                "{spawn} {}. {}.",
+                prospect(resolution, caller.as_ref()),
+                objection.sentence()
+            ),
+            Self::Repinned(model) => {
+                write!(f, "this agent named no model, so it runs on {model} ([subagents] pin_to).")
+            }
+            Self::Launch { model, by_default: false, objection } => {
+                write!(f, "this call launches Claude on {model}, which {objection}.")
+            }
+            Self::Launch { model, by_default: true, objection } => write!(
+                f,
+                "this launch names no model, and the configured default is {model}, which {objection}."
+            ),
+            Self::Promotion { seat, standing } => {
+                write!(f, "this call launches Claude as the apex seat {seat}, and {standing}.")
+            }
+            Self::Stopped { stopped, agents } => write!(
+                f,
+                "{} stopped for running on {}, so the work was not done.",
+                who_was(stopped, agents),
+                shown(&stopped.model)
+            ),
+            Self::WillBeStopped(model) => write!(
+                f,
+                "this subagent got {model} (per the client), so its first tool call ends it."
+            ),
+            Self::Edit(guarded, path) => {
+                write!(f, "this call changes {guarded} in {}.", shown(&path.to_string_lossy()))
+            }
+            Self::SettingsChange(harm) => write!(
+                f,
+                "this settings change would {harm}, so the running session keeps its old settings."
+            ),
+            Self::PastLimit(limit) => write!(f, "this call cannot be checked, because {limit}."),
+            Self::Fault(fault) => write!(f, "{fault} (The rest of the policy still applies.)"),
+        }
+    }
+}
+
+/// What a spawn would run on.
+fn prospect(resolution: &Resolution, caller: Option<&Witness>) -> String {
+    match (resolution.basis, &resolution.model, caller) {
+        (Basis::Hidden, _, Some(caller)) => {
+            format!("has no pin that can be seen, and may inherit {caller}")
+        }
+        (Basis::Inherited, Some(model), Some(caller)) if model.same_as(&caller.model) => {
+            format!("would inherit {caller}")
+        }
+        (_, Some(model), _) => format!("would run on {model} ({})", resolution.chain.join("; ")),
+        (_, None, _) => "would inherit the caller's model".to_owned(),
+    }
+}
+
+fn who_was(stopped: &Stopped, agents: &[String]) -> String {
+    let kind = stopped.agent_type.as_deref().map(|name| shown(name) + " ").unwrap_or_default();
+    match (&stopped.skill, agents) {
+        (Some(skill), _) => format!("the skill {} was", shown(skill)),
+        (None, [agent]) => format!("the {kind}subagent {} was", shown(agent)),
+        (None, _) => format!("{} {kind}subagents were", agents.len()),
+    }
+}
+
+impl Display for Moment {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Call => "this call comes from",
+            Self::Switch => "the session has switched to",
+            Self::Session => "this session runs on",
+            Self::SubagentEnd => "a subagent ran on",
+            Self::PreviousReply => "the previous reply came from",
+        })
+    }
+}
+
+impl Objection {
+    fn sentence(&self) -> String {
+        match self {
+            Self::InheritsReserved => "A reserved model is never inherited".into(),
+            Self::LacksPin => "The policy requires a pin".into(),
+            Self::ReservedInWorkflow => "A reserved model never runs in a workflow".into(),
+            Self::ReservedSubagent => {
+                "A reserved model may hold a seat, but is never a subagent".into()
+            }
+            Self::Banned(_) | Self::MayInheritReserved | Self::BelowApex(_) => {
+                format!("That model {self}")
+            }
+        }
+    }
+}
+
+/// What follows "which".
+impl Display for Objection {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Banned(ban) => ban.fmt(f),
+            Self::BelowApex(standing) => write!(f, "is reserved, and {standing}"),
+            _ => f.write_str("is reserved"),
+        }
+    }
+}
+
+impl Display for Standing {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Subagent => f.write_str("a subagent is never an apex seat"),
+            Self::Seat(seat) => write!(f, "{seat} is not an apex seat"),
+            Self::NoSeat => f.write_str("this session has no apex seat"),
+        }
+    }
+}
+
+impl Display for Guarded {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Policy => "the model policy",
+            Self::State => "what modelgate remembers of a session,",
+        })
+    }
+}
+
+impl Display for Harm {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Unhook { event } => write!(f, "unhook modelgate from {event}"),
+            Self::Promote(seat) => write!(f, "give this session the apex seat {seat}"),
+            Self::Disable { key } => write!(f, "disable modelgate with {key}"),
+            Self::HidePolicy { variable } => write!(f, "hide the policy by setting {variable}"),
+        }
+    }
+}
+
+impl Display for Fix {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Choose(how, choices) => return choose(f, *how, choices),
+            Self::CorrectFault(fault) => return write!(f, "A fault in the policy may be why: {fault}"),
+            Self::CheckGateway { requested } => return write!(f, "It answered in place of {requested}, so check your gateway or provider."),
+            Self::WorkWithoutSubagent => return write!(f, "No pin can change that while {FORCE_VARIABLE} is set; do the work without a subagent."),
+            Self::SubagentIsStopped => "This subagent is stopped.",
+            Self::ItIsStopped => "It is stopped.",
+            Self::RetryIfChanged => "If the model has changed since, retry the call.",
+            Self::RetryOnce => "That is not confirmed yet, so retry the call once.",
+            Self::CheckGatewayOrBan => "Check your gateway or provider, or ban that model to stop its tool calls.",
+            Self::OtherSeat => "Launch it with another seat, or none.",
+            Self::UserApproves => "Only the user may approve that.",
+            Self::LeaveToUser => "The user cannot be asked in this permission mode, so leave the edit to them.",
+            Self::UndoSettings => "Undo it, or restart Claude Code if you meant it.",
+            Self::Shrink => "Retry with smaller, simpler input.",
+        })
+    }
+}
+
+fn choose(f: &mut Formatter, how: How, Choices(aliases): &Choices) -> fmt::Result {
+    let models = match (aliases.as_slice(), how) {
+        ([], How::RedoWork) => return f.write_str("An empty result from it is a failure."),
+        ([], _) => return f.write_str("The policy allows none of the usual models here; `modelgate policy show` lists what it does allow."),
+        ([only], _) => format!("\"{only}\""),
+        ([others @ .., last], _) => format!("\"{}\" or \"{last}\"", others.join("\", \"")),
+    };
+    match how {
+        How::PinCall => write!(f, "Retry with model {models}."),
+        How::ReplaceFork => write!(
+            f,
+            "A fork takes no model, so retry with subagent_type \"general-purpose\" and model {models}."
+        ),
+        How::ReplaceSkill => write!(
+            f,
+            "Do the work in an Agent call with model {models}, or set that as `model:` in the skill's file."
+        ),
+        How::PinSkill { or_exempt: false } => {
+            write!(f, "To run the skill, set `model:` in its file to {models}.")
+        }
+        How::PinSkill { or_exempt: true } => write!(
+            f,
+            "To run the skill, set `model:` in its file to {models}, or add its name to [subagents] exempt."
+        ),
+        How::PinScript => {
+            write!(f, "Give each such agent() a second argument with model {models}.")
+        }
+        How::SetVariable => write!(f, "To be sure, set {SUBAGENT_VARIABLE} to {models}."),
+        How::ChangeLaunch => write!(f, "Replace that with model {models}."),
+        How::SwitchSession => write!(f, "Use /model to switch to {models}."),
+        How::AskAgain => write!(f, "Ask for it again with model {models}."),
+        How::RedoWork => {
+            write!(f, "An empty result from it is a failure; redo that work with model {models}.")
+        }
+    }
+}

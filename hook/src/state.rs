@@ -1,0 +1,62 @@
+//! Keeps each session's state, safely under hooks that run at once.
+
+use crate::platform::open_regular;
+use modelgate_core::facts::state::State;
+use modelgate_core::{Decision, Host, StateChange};
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+/// As long as the client keeps a session's transcript by default.
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+const LOCK_STEP: Duration = Duration::from_millis(1);
+/// A hook that hangs while it holds the lock must not hold up the others for good.
+const MOST_LOCK_STEPS: usize = 5000;
+
+/// Judges, and saves what the session must remember. If another hook has changed the state in the
+/// meantime, it judges again under the lock, so that nothing is lost, said twice or counted wrongly.
+pub fn judge_and_save(host: &dyn Host, judge: impl Fn() -> Decision) -> Decision {
+    let decision = judge();
+    let Some(change) = &decision.state_change else { return decision };
+    let Ok(_lock) = lock(&change.file) else { return decision };
+    let is_current = State::read(host, Some(&change.file)) == change.before;
+    let decision = if is_current { decision } else { judge() };
+    // A full disk must not change the verdict.
+    let _ = decision.state_change.as_ref().map(save);
+    decision
+}
+
+fn lock(state_file: &Path) -> io::Result<File> {
+    state_file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let path = state_file.with_file_name("lock");
+    let (file, _) = open_regular(OpenOptions::new().write(true).create(true), &path)?;
+    for _ in 0..MOST_LOCK_STEPS {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_STEP),
+            _ => break,
+        }
+    }
+    Ok(file)
+}
+
+/// Readers take no lock, so the file is replaced whole.
+fn save(change: &StateChange) -> io::Result<()> {
+    if !change.file.exists() {
+        change.file.parent().map(remove_old);
+    }
+    let draft = change.file.with_extension("draft");
+    let (mut file, _) =
+        open_regular(OpenOptions::new().write(true).create(true).truncate(true), &draft)?;
+    file.write_all(change.text().as_bytes())?;
+    fs::rename(draft, &change.file)
+}
+
+fn remove_old(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name() != "lock" && age() > Some(KEPT_FOR) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! A session's state, under hooks that run at once and with age.
+
+use crate::home::*;
+use serde_json::{Value, json};
+use std::time::{Duration, SystemTime};
+
+const SESSIONS: &str = "home/u/.claude/modelgate/sessions";
+
+fn from_fable_subagent(home: &Home, number: usize) -> Value {
+    let mut call = home.call("claude-fable-5", "Read", json!({}));
+    (call["agent_id"], call["agent_type"]) = (json!(format!("a{number}")), json!("Plan"));
+    call
+}
+
+fn at_once(count: usize, hook: impl Fn(usize) -> Value + Sync) -> Vec<Value> {
+    std::thread::scope(|scope| {
+        let hook = &hook;
+        let hooks: Vec<_> = (0..count).map(|number| scope.spawn(move || hook(number))).collect();
+        hooks.into_iter().map(|hook| hook.join().unwrap()).collect()
+    })
+}
+
+#[test]
+fn hooks_that_run_at_once_lose_nothing_and_say_it_once() {
+    let home = Home::new();
+    at_once(30, |number| home.hook(from_fable_subagent(&home, number)));
+    let stops = at_once(10, |_| home.hook(json!({"hook_event_name": "Stop", "session_id": "s"})));
+    let said: Vec<_> = stops.iter().filter_map(|stop| stop["systemMessage"].as_str()).collect();
+    assert!(matches!(said[..], [only] if only.contains("30 Plan subagents were")), "{said:?}");
+}
+
+#[test]
+fn old_state_is_removed_and_damaged_state_is_replaced() {
+    let home = Home::new();
+    for (name, days) in [("old", 31), ("recent", 29)] {
+        let file = std::fs::File::create(home.spot(&format!("{SESSIONS}/{name}.json"))).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(days * 24 * 3600)).unwrap();
+    }
+    home.hook(from_fable_subagent(&home, 1));
+    let exists = |name| home.path(&format!("{SESSIONS}/{name}.json")).exists();
+    assert_eq!(["old", "recent", "s"].map(exists), [false, true, true]);
+
+    home.write(&format!("{SESSIONS}/s.json"), "{\"said");
+    assert_eq!(refusal(&home.hook(from_fable_subagent(&home, 2))), "MODELPIN_FABLE_RUNNING");
+    assert!(home.read(&format!("{SESSIONS}/s.json")).contains("a2"));
+}
