@@ -1,0 +1,1 @@
+export const program: string = "modelgate-hook";
