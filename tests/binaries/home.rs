@@ -1,8 +1,10 @@
 //! A scratch home and project.
 
+use modelgate_core::client::places::HOME_VARIABLE;
 use serde_json::{Value, json};
 use std::fs;
 use std::io::Write;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -42,7 +44,10 @@ impl Home {
     }
 
     pub fn path(&self, below: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(below)
+        // Spelt as the client spells it: resolved, and with this system's separator throughout.
+        let mut path = dunce::canonicalize(self.0.path()).unwrap();
+        path.extend(Path::new(below).components());
+        path
     }
 
     /// The path, with its folder made.
@@ -61,29 +66,18 @@ impl Home {
         fs::read_to_string(self.path(below)).unwrap()
     }
 
-    pub fn link(&self, below: &str, target: impl AsRef<Path>) {
-        std::os::unix::fs::symlink(target, self.spot(below)).unwrap();
-    }
-
-    pub fn fifo(&self, below: &str) {
-        assert!(Command::new("mkfifo").arg(self.spot(below)).status().unwrap().success());
-    }
-
-    pub fn chmod(&self, below: &str, mode: u32) {
-        fs::set_permissions(self.path(below), fs::Permissions::from_mode(mode)).unwrap();
-    }
-
-    pub fn mode(&self, below: &str) -> u32 {
-        self.path(below).metadata().unwrap().permissions().mode() & 0o777
-    }
-
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command
             .env_clear()
-            .env("HOME", self.path("home/u"))
+            .env(HOME_VARIABLE, self.path("home/u"))
             .env("TZ", "UTC")
             .current_dir(self.path("repo"));
+        if cfg!(windows) {
+            // Without these, Windows finds neither its own libraries nor a temporary folder.
+            command
+                .envs(["SystemRoot", "TEMP"].map(|name| (name, std::env::var_os(name).unwrap())));
+        }
         command
     }
 
@@ -105,6 +99,26 @@ impl Home {
 
     pub fn banned_call(&self) -> Value {
         self.write(POLICY, BAN).call("claude-opus-4-7", "Read", json!({}))
+    }
+}
+
+/// Windows has no modes or FIFOs, and links need a privilege. A test that uses these is `cfg(unix)`.
+#[cfg(unix)]
+impl Home {
+    pub fn link(&self, below: &str, target: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(target, self.spot(below)).unwrap();
+    }
+
+    pub fn fifo(&self, below: &str) {
+        assert!(Command::new("mkfifo").arg(self.spot(below)).status().unwrap().success());
+    }
+
+    pub fn chmod(&self, below: &str, mode: u32) {
+        fs::set_permissions(self.path(below), fs::Permissions::from_mode(mode)).unwrap();
+    }
+
+    pub fn mode(&self, below: &str) -> u32 {
+        self.path(below).metadata().unwrap().permissions().mode() & 0o777
     }
 }
 

@@ -17,3 +17,4 @@ mod init;
 mod limits;
 mod state;
 mod sync;
+mod versions;

@@ -11,6 +11,7 @@ mod run;
 mod sandbox;
 pub mod script;
 mod session;
+mod tools;
 
 pub use api::{Exchange, Usage};
 pub use client::{Feature, client_has, client_is_named};

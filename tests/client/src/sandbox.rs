@@ -1,6 +1,5 @@
 //! A scratch home and project, and the cleared environment that goes with them.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
@@ -9,17 +8,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::api::{Api, Behaviour};
-use crate::client::{Feature, client_has, client_path, product_dir};
-
-/// All that a sandbox gets of this machine's `PATH`, which may also hold somebody's own `claude`.
-const TOOLS: [&str; 19] = [
-    "bash", "cat", "cp", "env", "git", "grep", "head", "ls", "mktemp", "mv", "node", "rm", "sed",
-    "seq", "sh", "sleep", "timeout", "touch", "tr",
-];
+use crate::client::{Feature, client_has, client_path};
+use crate::tools;
 
 pub struct Sandbox {
     _folder: TempDir,
     root: PathBuf,
+    tools: Vec<PathBuf>,
     variables: Vec<(String, String)>,
 }
 
@@ -31,20 +26,12 @@ impl Sandbox {
     /// A machine without modelgate.
     pub fn bare() -> Self {
         let folder = TempDir::with_prefix("client-").unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         for name in ["home/.claude", "project", "bin", "tools", "marks", "payloads", "tmp"] {
             fs::create_dir_all(root.join(name)).unwrap();
         }
-        let link =
-            |program: PathBuf, name| symlink(program, root.join("tools").join(name)).unwrap();
-        link(client_path(), "claude");
-        for name in ["modelgate", "modelgate-hook"] {
-            link(product_dir().join(name), name);
-        }
-        for name in TOOLS {
-            link(on_this_machine(name), name);
-        }
-        Self { _folder: folder, root, variables: Vec::new() }
+        let tools = tools::provide(&root.join("tools"));
+        Self { _folder: folder, root, tools, variables: Vec::new() }
     }
 
     /// A machine where the user has run `modelgate init` and written this policy.
@@ -77,7 +64,9 @@ impl Sandbox {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
+        #[cfg(unix)]
         if text.starts_with("#!") {
+            use std::os::unix::fs::PermissionsExt;
             fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
         }
     }
@@ -138,10 +127,10 @@ impl Sandbox {
 
     fn command(&self, program: &Path, api: &Api) -> Command {
         let url = format!("http://{}", api.address);
-        let path = env::join_paths([self.path("bin"), self.path("tools")]);
+        let path = env::join_paths([self.path("bin")].iter().chain(&self.tools));
         let folders = [
-            ("HOME", "home"),
-            ("TMPDIR", "tmp"),
+            (if cfg!(windows) { "USERPROFILE" } else { "HOME" }, "home"),
+            (if cfg!(windows) { "TEMP" } else { "TMPDIR" }, "tmp"),
             ("CLAUDE_CODE_TMPDIR", "tmp"),
             ("MARKS", "marks"),
             ("PAYLOADS", "payloads"),
@@ -151,6 +140,8 @@ impl Sandbox {
             .current_dir(self.path("project"))
             .env_clear()
             .env("PATH", path.unwrap())
+            // Windows finds its own libraries by this.
+            .envs(env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
             .envs(folders.map(|(name, folder)| (name, self.path(folder))))
             .envs([
                 ("ANTHROPIC_BASE_URL", &*url),
@@ -167,12 +158,6 @@ impl Sandbox {
             .envs(self.variables.iter().cloned());
         command
     }
-}
-
-fn on_this_machine(program: &str) -> PathBuf {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&path).map(|folder| folder.join(program)).find(|it| it.is_file());
-    found.unwrap_or_else(|| panic!("the tests need {program}"))
 }
 
 #[track_caller]

@@ -82,6 +82,13 @@ pub fn bash(command: &str) -> Call {
 
 /// A call whose effect [`crate::Sandbox::marked`] can see.
 pub fn mark(name: &str) -> Call {
+    if cfg!(windows) {
+        // There may be no Bash tool. A session runs in the project, beside the marks.
+        return Call::new(
+            "Write",
+            json!({ "file_path": format!("../marks/{name}"), "content": "" }),
+        );
+    }
     bash(&format!("touch \"$MARKS/{name}\""))
 }
 

@@ -1,0 +1,40 @@
+//! The programs on a sandbox's `PATH`. This machine's own may hold somebody's `claude`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::client::{client_path, product_dir};
+
+/// Links the programs into `folder`, and returns the `PATH`.
+#[cfg(unix)]
+pub fn provide(folder: &Path) -> Vec<PathBuf> {
+    const TOOLS: [&str; 19] = [
+        "bash", "cat", "cp", "env", "git", "grep", "head", "ls", "mktemp", "mv", "node", "rm",
+        "sed", "seq", "sh", "sleep", "timeout", "touch", "tr",
+    ];
+
+    let link = |program, name| std::os::unix::fs::symlink(program, folder.join(name)).unwrap();
+    link(client_path(), "claude");
+    for name in ["modelgate", "modelgate-hook"] {
+        link(product_dir().join(name), name);
+    }
+    for name in TOOLS {
+        link(on_this_machine(name), name);
+    }
+    vec![folder.to_owned()]
+}
+
+/// Links need a privilege here, so the `PATH` names the programs' own folders. It has no Git Bash.
+#[cfg(windows)]
+pub fn provide(_: &Path) -> Vec<PathBuf> {
+    let system = Path::new(&env::var_os("SystemRoot").unwrap()).join("System32");
+    let client = client_path().parent().unwrap().to_owned();
+    vec![client, product_dir(), system.join(r"WindowsPowerShell\v1.0"), system]
+}
+
+#[cfg(unix)]
+fn on_this_machine(program: &str) -> PathBuf {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&path).map(|folder| folder.join(program)).find(|it| it.is_file());
+    found.unwrap_or_else(|| panic!("the tests need {program}"))
+}
