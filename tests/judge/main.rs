@@ -1,6 +1,7 @@
 //! The judge, on a machine made of values.
 
 mod backstop;
+mod budget_keys;
 mod case;
 mod launches;
 mod laws;

@@ -5,7 +5,7 @@ use crate::host::text::printable;
 use crate::model::ModelId;
 use crate::model::seat::Seat;
 use crate::model::{Match, Pattern};
-use crate::policy::{Code, Verdict};
+use crate::policy::{Budget, Code, Verdict};
 use jiff::Timestamp;
 use serde::Serialize;
 use std::borrow::Cow;
@@ -38,6 +38,8 @@ pub struct Layer {
     pub pin_to: Option<&'static str>,
     /// Agent types and skills that the MODELPIN rules leave alone.
     pub exempt: Vec<String>,
+    /// The limits past which no new agent starts.
+    pub budget: Budget,
     /// Verdicts that differ from the defaults.
     pub rules: BTreeMap<Code, Verdict>,
     /// Ids that name no model, each with the model that it stands for.
@@ -94,6 +96,7 @@ impl Layer {
             require_pin: false,
             pin_to: None,
             exempt: Vec::new(),
+            budget: Budget::default(),
             rules: BTreeMap::new(),
             aliases: Vec::new(),
             faults: Vec::new(),

@@ -1,10 +1,12 @@
 //! Policies: layers of rules, each judged alone.
 
+mod budget;
 mod code;
 mod layer;
 mod parse;
 mod statements;
 
+pub use budget::Budget;
 pub use code::{Code, Verdict};
 pub use layer::{Ban, Fault, Layer, Role};
 

@@ -1,8 +1,8 @@
 //! From a policy file's settings to a layer. A bad key or entry drops only itself.
 
-use super::AGENT_MODELS;
 use super::layer::{Fault, Layer};
 use super::statements::{Document, Setting};
+use super::{AGENT_MODELS, budget};
 use crate::client::places::Scope;
 use crate::host::text::{nearest, shown};
 use crate::model::ModelId;
@@ -13,10 +13,11 @@ use std::path::PathBuf;
 use toml::de::DeValue;
 
 /// Every fixed key, under its section. The top level is the empty name.
-const KEYS: [(&str, &[&str]); 5] = [
+const KEYS: [(&str, &[&str]); 6] = [
     ("", &["banned", "reserved", "apex_seats", "enforce_after"]),
     ("session", &["allowed"]),
     ("subagents", &["allowed", "require_pin", "pin_to", "exempt"]),
+    ("budget", &["agents", "usd", "quota"]),
     ("rules", &[]),
     ("aliases", &[]),
 ];
@@ -105,8 +106,20 @@ impl Reader {
                 let names = self.list(setting, |name| Ok(name.trim().to_owned()));
                 self.layer.exempt.extend(names.into_iter().flatten());
             }
+            ("budget", "agents") => {
+                let agents = self.value(setting, budget::agents);
+                budget::lower(&mut self.layer.budget.agents, agents);
+            }
+            ("budget", "usd") => {
+                let usd = self.value(setting, budget::usd);
+                budget::lower(&mut self.layer.budget.usd, usd);
+            }
+            ("budget", "quota") => {
+                let quota = self.value(setting, budget::quota);
+                budget::lower(&mut self.layer.budget.quota, quota);
+            }
             ("rules", key) if home_of(key).is_none() => self.rule(setting),
-            ("aliases", key) if home_of(key).is_none() => {
+            ("aliases", key) if home_of(key).is_none_or(|home| home == "budget") => {
                 let target = self.value(setting, alias_target);
                 self.layer
                     .aliases

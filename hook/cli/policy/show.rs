@@ -3,9 +3,11 @@
 use crate::Status;
 use crate::screen::{self, BOLD, DIM, paint};
 use anyhow::Result;
+use modelgate::Machine;
 use modelgate_core::host::text::printable;
 use modelgate_core::model::Pattern;
-use modelgate_core::policy::Layer;
+use modelgate_core::model::seat::Seat;
+use modelgate_core::policy::{Budget, Layer};
 use modelgate_core::{Policy, Verdict};
 use serde_json::{Map, Value, json};
 
@@ -25,11 +27,11 @@ pub fn layers(policy: &Policy, as_json: bool) -> Result<Status> {
             layer.path.as_deref().map_or("no file, so the defaults".to_owned(), screen::path);
         say!("{} {source}", paint(BOLD, format!("{}:", layer.scope)));
         for (key, value) in settings(layer) {
-            let origin = if layer.defaults.contains(&key.as_str()) {
-                paint(DIM, "  # default")
-            } else {
-                String::new()
-            };
+            let is_default = layer.defaults.contains(&key.as_str());
+            if key == "apex_seats" && is_default && !has_seat() {
+                continue;
+            }
+            let origin = if is_default { paint(DIM, "  # default") } else { String::new() };
             say!("  {}{origin}", printable(&format!("{key} = {value}")));
         }
     }
@@ -50,7 +52,13 @@ pub fn summary(policy: &Policy) -> Vec<String> {
             lines.push(format!(
                 "subagents, forked skills and workflow agents that would run on {reserved}"
             ));
-            lines.push(format!("launches of new sessions on {reserved}, except from an apex seat (with no seat set, you are asked)"));
+            let sets_seats = layer.apex_seats.is_some() && !layer.defaults.contains(&"apex_seats");
+            let unless = if sets_seats || has_seat() {
+                "they come from one of apex_seats (with no seat set, you are asked)"
+            } else {
+                "you say yes"
+            };
+            lines.push(format!("commands that start a new session on {reserved}, unless {unless}"));
         }
         lines.extend((!layer.banned.is_empty()).then(|| {
             format!(
@@ -71,6 +79,12 @@ pub fn summary(policy: &Policy) -> Vec<String> {
                 .map(|allowed| format!("subagents on anything but {}", list(allowed))),
         );
         lines.extend(layer.require_pin.then(|| "spawns that name no model".to_owned()));
+        let Budget { agents, usd, quota } = layer.budget;
+        lines.extend(agents.map(|most| format!("new agents once one prompt has started {most}")));
+        lines.extend(usd.map(|most| format!("new agents once the session has cost ${most}")));
+        lines.extend(
+            quota.map(|most| format!("new agents once {most}% of your plan's quota is used")),
+        );
         if !layer.rules.is_empty()
             || !layer.exempt.is_empty()
             || layer.in_amnesty(jiff::Timestamp::now())
@@ -84,11 +98,18 @@ pub fn summary(policy: &Policy) -> Vec<String> {
     lines
 }
 
+/// Seats are for those who run many sessions, and nobody else needs to learn the word.
+fn has_seat() -> bool {
+    Seat::from_variable(&Machine::for_replay()).is_some()
+}
+
 /// The keys that a layer sets, under their TOML names.
 fn settings(layer: &Layer) -> Vec<(String, Value)> {
     fn list<T: ToString>(items: &[T]) -> Value {
         items.iter().map(T::to_string).collect()
     }
+    // By way of text, so that 20 is not shown as 20.0.
+    let number = |number: f64| number.to_string().parse().ok();
     let fixed = [
         ("banned", (!layer.banned.is_empty()).then(|| list(&layer.banned))),
         ("reserved", layer.reserved.as_deref().map(list)),
@@ -99,6 +120,9 @@ fn settings(layer: &Layer) -> Vec<(String, Value)> {
         ("subagents.require_pin", layer.require_pin.then_some(true.into())),
         ("subagents.pin_to", layer.pin_to.map(Value::from)),
         ("subagents.exempt", (!layer.exempt.is_empty()).then(|| list(&layer.exempt))),
+        ("budget.agents", layer.budget.agents.map(Value::from)),
+        ("budget.usd", layer.budget.usd.and_then(number)),
+        ("budget.quota", layer.budget.quota.and_then(number)),
     ];
     let severity =
         |verdict| Verdict::SEVERITIES.iter().find(|(_, has)| has == verdict).map(|(name, _)| *name);
