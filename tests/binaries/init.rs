@@ -56,7 +56,7 @@ fn the_starter_policy_is_valid_with_and_without_its_comment_marks() {
     assert_eq!(home.cli("policy check").code, 0);
     assert_eq!(
         home.cli("policy show --json").json()["layers"][0]["settings"].as_object().unwrap().len(),
-        11
+        13
     );
 }
 
