@@ -1,7 +1,7 @@
 //! Writes that leave a file whole, old or new, whenever the process is killed.
 
 use anyhow::{Context, Result};
-use modelgate::platform::ordinary_permissions;
+use modelgate::platform::{create_folders, hand_over, ordinary_permissions};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub const UNFINISHED: &str = ".modelgate-unfinished-";
 const LONGEST_LINK_CHAIN: usize = 40;
 
-/// Replaces the file that `path` leads to. Without `permissions` it keeps the ones that it has.
+/// Replaces the file that `path` leads to. It keeps its owner and, without `permissions`, its mode.
 pub fn write(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> Result<()> {
     replace(path, bytes, permissions).with_context(|| format!("cannot write {}", path.display()))
 }
@@ -22,7 +22,8 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::R
         return Err(io::Error::other("it is not a regular file"));
     }
     let folder = target.parent().unwrap_or(&target);
-    fs::create_dir_all(folder)?;
+    create_folders(folder)?;
+    let owner_model = if existing.is_some() { &target } else { folder };
     let permissions = permissions.or(existing.map(|existing| existing.permissions()));
     let mut builder = tempfile::Builder::new();
     if let Some(ordinary) = ordinary_permissions().filter(|_| permissions.is_none()) {
@@ -30,6 +31,7 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::R
     }
     let mut file = builder.prefix(UNFINISHED).tempfile_in(folder)?;
     file.write_all(bytes)?;
+    hand_over(file.path(), owner_model);
     permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
     file.as_file().sync_all()?;
     file.persist(&target)?;

@@ -9,14 +9,12 @@ mod atomic;
 mod audit;
 mod doctor;
 mod explain;
-mod init;
+mod install;
 mod log;
 mod moment;
 mod policy;
-mod probe;
 mod session;
 mod sync;
-mod wiring;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
@@ -28,7 +26,7 @@ use std::process::ExitCode;
     version,
     after_help = "\
 Examples:
-  modelgate init               wire the hook into Claude Code
+  modelgate init               install the guard in Claude Code
   modelgate audit --since 7d   see which models ran, and what the policy would have stopped
   modelgate doctor             check that the guard is really on
 
@@ -41,8 +39,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Init(init::Init),
-    Uninstall(init::Uninstall),
+    Init(install::Init),
+    Uninstall(install::Uninstall),
     Explain(explain::Explain),
     Audit(audit::Audit),
     Doctor(doctor::Doctor),

@@ -1,6 +1,6 @@
 //! Appends to the decision log.
 
-use crate::platform::open_regular;
+use crate::platform::create_regular;
 use modelgate_core::decision::log::{LOG_FILE_BYTES, Record};
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
@@ -10,9 +10,7 @@ use std::path::PathBuf;
 pub fn append(record: &Record, [older, current]: &[PathBuf; 2]) -> io::Result<()> {
     let mut line = serde_json::to_vec(record)?;
     line.push(b'\n');
-    current.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let (mut file, _) =
-        open_regular(OpenOptions::new().read(true).append(true).create(true), current)?;
+    let (mut file, _) = create_regular(OpenOptions::new().read(true).append(true), current)?;
     // One write in append mode, so that the lines of hooks that run at once stay whole.
     file.write_all(&line)?;
 

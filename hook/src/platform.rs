@@ -1,6 +1,6 @@
 //! Everything that differs between operating systems.
 
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
 
@@ -18,10 +18,9 @@ pub enum Os {
 /// How a hook entry names a program.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Invocation {
-    /// With an empty `args`, which saves a shell. A client that ignores `args` hands the path
-    /// to a shell all the same, so it must need no quotes.
+    /// With an empty `args`, which saves a shell.
     Direct(String),
-    /// Quoted for a POSIX shell. On Windows the client uses Git Bash.
+    /// Quoted for a POSIX shell, which also suits a client that ignores `args`.
     Shell(String),
 }
 
@@ -49,17 +48,46 @@ impl Os {
         if self == Self::Windows { format!("{name}.exe") } else { name.to_owned() }
     }
 
-    /// How a hook entry runs the program at `path`. `None` if no shell can name it.
-    pub fn invocation(self, path: &str) -> Option<Invocation> {
-        let path = match self {
-            // A backslash is an escape to the shell, and Windows takes slashes as well.
+    /// A system on which `path` is a full path. It need not be this one.
+    pub fn of_full_path(path: &str) -> Option<Self> {
+        let has_drive =
+            matches!(path.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..]);
+        if has_drive || path.starts_with(r"\\") || (cfg!(windows) && path.starts_with("//")) {
+            Some(Self::Windows)
+        } else {
+            path.starts_with('/').then_some(Self::Linux)
+        }
+    }
+
+    /// `path` as the client is given it.
+    pub fn spell(self, path: &str) -> String {
+        match self {
+            // A backslash is an escape to a shell, and Windows takes slashes as well.
             Self::Windows => {
                 path.replace(r"\\?\UNC\", r"\\").replace(r"\\?\", "").replace('\\', "/")
             }
             Self::Linux | Self::Mac => path.to_owned(),
-        };
+        }
+    }
+
+    /// How a hook entry runs the program at `path`. `None` if no shell can name it.
+    pub fn invocation(self, path: &str) -> Option<Invocation> {
+        let path = self.spell(path);
         let quoted = shlex::try_quote(&path).ok()?.into_owned();
-        Some(if quoted == path { Invocation::Direct(path) } else { Invocation::Shell(quoted) })
+        // On Windows the shell may be PowerShell, which prints a quoted path instead of running it.
+        let is_direct = self == Self::Windows || quoted == path;
+        Some(if is_direct { Invocation::Direct(path) } else { Invocation::Shell(quoted) })
+    }
+}
+
+/// Like `create_dir_all`, but what root makes inside a user's folder belongs to that user.
+pub fn create_folders(folder: &Path) -> io::Result<()> {
+    let Some(parent) = folder.parent().filter(|_| !folder.is_dir()) else { return Ok(()) };
+    let parent = if parent.as_os_str().is_empty() { Path::new(".") } else { parent };
+    create_folders(parent)?;
+    match fs::create_dir(folder) {
+        Err(_) if folder.is_dir() => Ok(()),
+        made => made.map(|()| hand_over(folder, parent)),
     }
 }
 
@@ -74,15 +102,52 @@ pub fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File,
     }
 }
 
-pub use this::{is_runnable, ordinary_permissions, peak_memory_bytes, survive_failed_writes};
+/// The same for writing. The file and its folders are made if need be, for the folder's owner.
+pub fn create_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File, Metadata)> {
+    let folder = path.parent().unwrap_or(path);
+    create_folders(folder)?;
+    let (file, found) = open_regular(options.create(true), path)?;
+    if found.len() == 0 {
+        hand_over(path, folder);
+    }
+    Ok((file, found))
+}
+
+pub use this::{
+    hand_over, is_runnable, ordinary_permissions, peak_memory_bytes, run_as_owner_of,
+    survive_failed_writes,
+};
 
 #[cfg(unix)]
 mod this {
     use nix::libc::{O_NOCTTY, O_NONBLOCK};
     use nix::sys::resource::{UsageWho, getrusage};
     use nix::sys::signal::{SigSet, Signal};
+    use nix::unistd::geteuid;
     use std::fs::{OpenOptions, Permissions};
-    use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, lchown};
+    use std::os::unix::process::CommandExt;
+    use std::path::Path;
+    use std::process::Command;
+
+    /// Gives what root has just made to the owner of `model`. Some file systems have no owners.
+    pub fn hand_over(made: &Path, model: &Path) {
+        if let Some((user, group)) = owner_for_root(model) {
+            let _ = lchown(made, Some(user), Some(group));
+        }
+    }
+
+    /// Has root start `command` as the owner of `model`, so that it leaves no file of root's there.
+    pub fn run_as_owner_of(command: &mut Command, model: &Path) {
+        if let Some((user, group)) = owner_for_root(model).filter(|(user, _)| *user != 0) {
+            command.uid(user).gid(group);
+        }
+    }
+
+    fn owner_for_root(path: &Path) -> Option<(u32, u32)> {
+        let found = geteuid().is_root().then(|| path.metadata().ok())??;
+        Some((found.uid(), found.gid()))
+    }
 
     pub fn private_and_nonblocking(options: &mut OpenOptions) -> &mut OpenOptions {
         options.mode(0o600).custom_flags(O_NONBLOCK | O_NOCTTY)
@@ -114,6 +179,14 @@ mod this {
 #[cfg(not(unix))]
 mod this {
     use std::fs::{OpenOptions, Permissions};
+    use std::path::Path;
+    use std::process::Command;
+
+    /// A new file takes its folder's access rules, whoever makes it.
+    pub fn hand_over(_made: &Path, _model: &Path) {}
+
+    /// The same goes for the files of a child.
+    pub fn run_as_owner_of(_: &mut Command, _model: &Path) {}
 
     pub fn private_and_nonblocking(options: &mut OpenOptions) -> &mut OpenOptions {
         options
@@ -144,7 +217,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn windows_paths_survive_a_posix_shell() {
+    fn windows_paths_need_no_shell() {
         let cases = [
             (
                 r"C:\Users\u\bin\modelgate-hook.exe",
@@ -152,7 +225,7 @@ mod tests {
             ),
             (r"\\?\C:\bin\modelgate-hook.exe", Direct("C:/bin/modelgate-hook.exe".into())),
             (r"\\?\UNC\host\share\h.exe", Direct("//host/share/h.exe".into())),
-            (r"C:\Program Files\h.exe", Shell("'C:/Program Files/h.exe'".into())),
+            (r"C:\José Ruiz\h.exe", Direct("C:/José Ruiz/h.exe".into())),
         ];
         for (path, expected) in cases {
             assert_eq!(Os::Windows.invocation(path), Some(expected));

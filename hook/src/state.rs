@@ -1,6 +1,6 @@
 //! Keeps each session's state, safely under hooks that run at once.
 
-use crate::platform::open_regular;
+use crate::platform::create_regular;
 use modelgate_core::facts::state::State;
 use modelgate_core::{Decision, Host, StateChange};
 use std::fs::{self, File, OpenOptions, TryLockError};
@@ -28,9 +28,8 @@ pub fn judge_and_save(host: &dyn Host, judge: impl Fn() -> Decision) -> Decision
 }
 
 fn lock(state_file: &Path) -> io::Result<File> {
-    state_file.parent().map_or(Ok(()), fs::create_dir_all)?;
     let path = state_file.with_file_name("lock");
-    let (file, _) = open_regular(OpenOptions::new().write(true).create(true), &path)?;
+    let (file, _) = create_regular(OpenOptions::new().write(true), &path)?;
     for _ in 0..MOST_LOCK_STEPS {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_STEP),
@@ -46,8 +45,7 @@ fn save(change: &StateChange) -> io::Result<()> {
         change.file.parent().map(remove_old);
     }
     let draft = change.file.with_extension("draft");
-    let (mut file, _) =
-        open_regular(OpenOptions::new().write(true).create(true).truncate(true), &draft)?;
+    let (mut file, _) = create_regular(OpenOptions::new().write(true).truncate(true), &draft)?;
     file.write_all(change.text().as_bytes())?;
     fs::rename(draft, &change.file)
 }

@@ -1,8 +1,8 @@
 //! `init` and `uninstall`.
 
 use crate::home::*;
-use serde_json::{Value, json};
-use std::fs;
+use crate::installed::*;
+use serde_json::json;
 
 const OTHERS: &str = r#"{
     "zebra": 1.50,
@@ -16,10 +16,6 @@ const OTHERS: &str = r#"{
 }
 "#;
 
-fn settings(home: &Home) -> Value {
-    serde_json::from_str(&home.read(SETTINGS)).unwrap()
-}
-
 #[test]
 fn init_is_idempotent_and_uninstall_restores_every_byte() {
     for original in [OTHERS.to_owned(), format!("\u{feff}{}", OTHERS.replace('\n', "\r\n"))] {
@@ -32,16 +28,16 @@ fn init_is_idempotent_and_uninstall_restores_every_byte() {
             ran.out,
             ran.err
         );
-        let wired = home.read(SETTINGS);
-        assert_eq!(wired.matches(HOOK).count(), modelgate_core::client::settings::EVENTS.len());
+        let (wired, hook) = (home.read(SETTINGS), home.wired_hook());
+        assert_eq!(wired.matches(&hook).count(), modelgate_core::client::settings::EVENTS.len());
         assert!(
-            wired.find("zebra") < wired.find("echo") && wired.rfind(HOOK) < wired.find("apple")
+            wired.find("zebra") < wired.find("echo") && wired.rfind(&hook) < wired.find("apple")
         );
         home.cli("init");
         assert_eq!(home.read(SETTINGS), wired);
         assert_eq!(home.cli("uninstall").code, 0);
         assert_eq!((home.read(SETTINGS), home.read(POLICY)), (original, BAN.to_owned()));
-        assert!(!home.path(LOG).exists());
+        assert!(!home.path(LOG).exists() && !home.path(MOD).exists());
     }
 }
 
@@ -97,18 +93,20 @@ fn a_dry_run_shows_the_diff_and_writes_nothing() {
 fn project_settings_are_wired_on_request() {
     let home = Home::new();
     home.cli("init --project");
-    assert!(
-        home.read("repo/.claude/settings.json").contains(HOOK) && !home.path(SETTINGS).exists()
-    );
+    assert!(home.read(PROJECT).contains("modelgate-hook") && !home.path(SETTINGS).exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn links_and_modes_survive() {
     let home = Home::new();
     home.write("dotfiles/s.json", "").chmod("dotfiles/s.json", 0o640);
     home.link(SETTINGS, "../../../dotfiles/s.json");
     home.cli("init");
-    assert!(home.path(SETTINGS).is_symlink() && home.read("dotfiles/s.json").contains(HOOK));
+    assert!(
+        home.path(SETTINGS).is_symlink()
+            && home.read("dotfiles/s.json").contains(&home.wired_hook())
+    );
     assert_eq!(home.mode("dotfiles/s.json"), 0o640);
 }
 
@@ -118,31 +116,19 @@ fn a_stale_entry_is_replaced_and_its_neighbour_kept() {
     let entry = |command| json!({"type": "command", "command": command});
     home.write(SETTINGS, json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [entry("/old/modelgate-hook"), entry("mine")]}]}}).to_string());
     home.cli("init");
-    let groups = &settings(&home)["hooks"]["PreToolUse"];
-    assert_eq!(
-        (&groups[0]["hooks"], &groups[1]["hooks"][0]["command"]),
-        (&json!([entry("mine")]), &json!(HOOK))
-    );
+    let groups = &home.settings()["hooks"]["PreToolUse"];
+    assert_eq!(groups[0]["hooks"], json!([entry("mine")]));
+    assert!(groups[1]["hooks"][0]["command"].as_str().unwrap().contains(&home.wired_hook()));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_hook_in_an_awkward_folder_runs_through_a_shell() {
     let home = Home::new();
-    let folder = "it's $HOME; `x`";
-    // A child writes the copies, so that no other test's child inherits a handle that keeps them busy.
-    fs::create_dir(home.path(folder)).unwrap();
-    assert!(
-        std::process::Command::new("cp")
-            .args([CLI, HOOK])
-            .arg(home.path(folder))
-            .status()
-            .unwrap()
-            .success()
-    );
-    let cli =
-        |argument| run(home.command(home.path(folder).join("modelgate")).arg(argument), b"").code;
+    let program = home.unpack("it's $HOME; `x`");
+    let cli = |argument| run(home.command(&program).arg(argument), b"").code;
     assert_eq!((cli("init"), cli("doctor")), (0, 0));
-    let command = settings(&home)["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    let command = home.settings()["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
         .as_str()
         .unwrap()
         .to_owned();
@@ -152,5 +138,46 @@ fn a_hook_in_an_awkward_folder_runs_through_a_shell() {
     );
     assert_eq!(refusal(&answer), "MODELGUARD_BANNED_RUNNING");
     cli("uninstall");
-    assert_eq!(settings(&home), json!({}));
+    assert_eq!(home.settings(), json!({}));
+}
+
+#[test]
+fn utf16_settings_stay_so_and_other_encodings_are_refused() {
+    let home = Home::new();
+    let text = "\u{feff}{\"language\": \"français\"}\r\n";
+    let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let bytes = || std::fs::read(home.path(SETTINGS)).unwrap();
+    assert_eq!(home.write(SETTINGS, &little).cli("init").code, 0);
+    assert!(bytes().starts_with(b"\xff\xfe{\0") && home.cli("doctor").code == 0);
+    home.cli("uninstall");
+    let restored = modelgate_core::host::text::decode(&bytes()).into_owned();
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&restored).unwrap(),
+        json!({"language": "français"})
+    );
+
+    let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for unreadable in [big, b"{\"language\": \"fran\xe7ais\"}".to_vec()] {
+        let ran = home.write(SETTINGS, &unreadable).cli("init");
+        assert!(ran.code == 2 && ran.err.contains("save it as UTF-8") && bytes() == unreadable);
+    }
+}
+
+/// Only root can make a file another user's, so for anyone else this shows that nothing changes hands.
+#[cfg(unix)]
+#[test]
+fn what_root_writes_in_a_users_home_is_that_users() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let home = Home::new();
+    home.write(SETTINGS, "{}").write("tracked/modelgate.toml", BAN);
+    let tree = || walkdir::WalkDir::new(home.path("home/u")).into_iter().map(Result::unwrap);
+    tree().for_each(|entry| drop(chown(entry.path(), Some(1234), Some(1234))));
+    let owner = |path: &std::path::Path| path.metadata().map(|it| (it.uid(), it.gid())).unwrap();
+    let user = owner(&home.path("home/u"));
+
+    assert_eq!(run(home.command(home.unpack("0.2.0")).arg("init"), b"").code, 0);
+    assert_eq!(home.cli("sync ../tracked --install").code, 0);
+    home.hook(home.banned_call());
+    assert!(home.path(LOG).exists() && home.path("home/u/.claude/modelgate/backups").exists());
+    tree().for_each(|entry| assert_eq!(owner(entry.path()), user, "{entry:?}"));
 }

@@ -8,13 +8,17 @@
     reason = "a test fails by panicking"
 )]
 
+mod asking;
 mod audit;
 mod commands;
 mod doctor;
 mod faults;
 mod home;
 mod init;
+mod installed;
 mod limits;
+mod mod_files;
 mod state;
 mod sync;
+mod upgrades;
 mod versions;

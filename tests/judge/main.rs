@@ -3,6 +3,7 @@
 mod backstop;
 mod budget_keys;
 mod case;
+mod checkouts;
 mod launches;
 mod laws;
 mod layout;

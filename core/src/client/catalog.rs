@@ -68,7 +68,7 @@ impl<'a> Catalog<'a> {
     /// Every agent definition, the one that wins a name first.
     pub fn agents(&self) -> &[Definition] {
         self.agents.get_or_init(|| {
-            let roots = self.roots(self.places.projects.iter().chain(&self.places.user));
+            let roots = self.roots(self.projects_for("agents").chain(&self.places.user));
             roots.iter().flat_map(|root| self.agents_in(root)).collect()
         })
     }
@@ -82,9 +82,9 @@ impl<'a> Catalog<'a> {
     pub fn skills(&self) -> &[Definition] {
         self.skills.get_or_init(|| {
             // Unlike agents and workflows, the user's skills win over the project's.
-            let roots = self.roots(self.places.user.iter().chain(&self.places.projects));
-            let skills = roots.iter().flat_map(|root| self.skills_in(root));
-            skills.chain(roots.iter().flat_map(|root| self.commands_in(root))).collect()
+            let roots = |kind| self.roots(self.places.user.iter().chain(self.projects_for(kind)));
+            let skills = roots("skills").into_iter().flat_map(|root| self.skills_in(&root));
+            skills.chain(roots("commands").iter().flat_map(|root| self.commands_in(root))).collect()
         })
     }
 
@@ -95,8 +95,12 @@ impl<'a> Catalog<'a> {
             let scripts = files.filter(|(path, _)| path.extension().is_some_and(|end| end == "js"));
             scripts.map(move |(path, _)| (root.prefix.clone(), path))
         };
-        let roots = self.roots(self.places.projects.iter().chain(&self.places.user));
+        let roots = self.roots(self.projects_for("workflows").chain(&self.places.user));
         roots.into_iter().flat_map(scripts_in).collect()
+    }
+
+    fn projects_for(&self, kind: &str) -> impl Iterator<Item = &PathBuf> {
+        self.places.projects_for(self.host, kind)
     }
 
     /// The administrator's folder, then `own`, then the plugins.

@@ -5,6 +5,6 @@ pub mod catalog;
 pub mod frontmatter;
 pub mod payload;
 pub mod places;
-mod plugins;
+pub mod plugins;
 pub mod settings;
 pub mod transcript;

@@ -7,7 +7,7 @@ use crate::host::{Host, lexical, read_text};
 use std::path::{Path, PathBuf};
 
 /// Each installed plugin's name and folder.
-pub(crate) fn installed(host: &dyn Host, places: &Places) -> Vec<(String, PathBuf)> {
+pub fn installed(host: &dyn Host, places: &Places) -> Vec<(String, PathBuf)> {
     let Some(folder) = places.user.as_ref().map(|user| user.join("plugins")) else {
         return Vec::new();
     };

@@ -1,31 +1,31 @@
 //! Checks that the client will run the hook, and that the hook works.
 
-use super::{Patient, Problem, problem};
-use crate::screen::count;
-use crate::{moment, probe, wiring};
+use super::{Remark, Setup, problem, reinstall, the_mod};
+use crate::install::VERSION;
+use crate::install::client::Version;
+use crate::install::location::{self, Location, is_same_file};
+use crate::install::probe::{self, Start};
+use modelgate::platform::Os;
+use modelgate_core::Host;
 use modelgate_core::client::places::Scope;
-use modelgate_core::client::settings::{EVENTS, HOOK_NAME, SettingsFile};
-use modelgate_core::decision::log::Cause;
+use modelgate_core::client::settings::{EVENTS, Entry, HOOK_NAME, UNGUARDED_MODES, is_on};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub fn settings_parse(patient: &Patient) -> Vec<Problem> {
-    let broken = |file: &SettingsFile| {
-        let defect = file.defect()?;
-        Some(problem(
-            format!("the client ignores {}, because {defect}", file.path.display()),
-            "correct that in the file",
-        ))
-    };
-    patient.settings.files().iter().filter_map(broken).collect()
+/// A program that the settings or the mod would run as the hook.
+struct Wired {
+    program: PathBuf,
+    start: Start,
+    scope: Scope,
+    named_in: PathBuf,
 }
 
-pub fn events_are_wired(patient: &Patient) -> Vec<Problem> {
+pub fn events_are_wired(setup: &Setup) -> Vec<Remark> {
     let mut unwired = BTreeMap::<_, Vec<_>>::new();
     for (event, _) in EVENTS.iter().filter(|(event, _)| {
-        patient.settings.entries(patient.machine, event).iter().all(|entry| entry.flaw.is_some())
+        setup.settings.entries(setup.machine, event).iter().all(|entry| entry.flaw.is_some())
     }) {
-        let flawed = patient.settings.entries(patient.machine, event).first().map(|entry| {
+        let flawed = setup.settings.entries(setup.machine, event).first().map(|entry| {
             (
                 format!(
                     ": {} in {} is no guard, because {}",
@@ -33,7 +33,7 @@ pub fn events_are_wired(patient: &Patient) -> Vec<Problem> {
                     entry.file.path.display(),
                     entry.flaw.unwrap_or_default()
                 ),
-                reinstall(entry.file),
+                reinstall(entry.file.scope),
             )
         });
         unwired
@@ -49,91 +49,123 @@ pub fn events_are_wired(patient: &Patient) -> Vec<Problem> {
         .collect()
 }
 
-pub fn command_blocks(patient: &Patient) -> Vec<Problem> {
-    let entries =
-        EVENTS.iter().flat_map(|(event, _)| patient.settings.entries(patient.machine, event));
-    let programs: BTreeMap<_, _> = entries.map(|entry| (entry.program, entry.file)).collect();
-    if programs.is_empty() {
+pub fn command_blocks(setup: &Setup) -> Vec<Remark> {
+    let all = wired(setup);
+    if all.is_empty() {
         return vec![problem("no command is wired, so nothing is blocked", "run `modelgate init`")];
     }
-    let installed = wiring::installed_hook().ok();
-    let try_out = |(program, file): (&Path, &SettingsFile)| {
-        // A repository must not get its own program run by a health check.
-        let is_trusted = file.scope != Scope::Project
-            || Some(program) == installed.as_deref()
-            || program == Path::new(HOOK_NAME);
-        let error = if is_trusted {
-            format!("{:#}", probe::blocks_a_sample_call(program).err()?)
+    let try_out = |wired: &Wired| {
+        let error = if may_run(setup, wired) {
+            format!("{:#}", probe::blocks_a_sample_call(&wired.start).err()?)
         } else {
             "it is the project's own choice, so it was not run".to_owned()
         };
+        let (program, file) = (wired.program.display(), wired.named_in.display());
         Some(problem(
-            format!(
-                "{}, wired in {}, is not known to work: {error}",
-                program.display(),
-                file.path.display()
-            ),
-            reinstall(file),
+            format!("{program}, wired in {file}, is not known to work: {error}"),
+            reinstall(wired.scope),
         ))
     };
-    programs.iter().filter_map(|(program, file)| try_out((program, file))).collect()
+    let too_old = needs_newer_client(setup);
+    too_old.map_or_else(|| all.iter().filter_map(try_out).collect(), |problem| vec![problem])
 }
 
-pub fn hooks_are_enabled(patient: &Patient) -> Vec<Problem> {
-    let off = patient.settings.switched_off_by(patient.machine).map(|(key, file)| {
-        let fix = format!(
-            "remove {key}, or have an administrator deploy `modelgate policy managed-settings`"
-        );
+/// A client that ignores `args` hands the bare path to a shell.
+pub fn needs_newer_client(setup: &Setup) -> Option<Remark> {
+    let version = setup.client_version().filter(|version| *version < Version::WITH_ARGS)?;
+    let entry = entries(setup).find(|entry| {
+        let path = entry.program.to_string_lossy();
+        entry.hook.get("args").is_some() && shlex::split(&path) != Some(vec![path.into_owned()])
+    })?;
+    Some(problem(
+        format!("Claude Code {version} cannot run a hook at {}", entry.program.display()),
+        format!("update it to {} or later", Version::WITH_MODS),
+    ))
+}
+
+pub fn hooks_are_enabled(setup: &Setup) -> Vec<Remark> {
+    let by_file = setup.settings.switched_off_by(setup.machine).map(|(key, file)| {
+        let fix = match file.scope {
+            Scope::Managed if key != "disableAllHooks" => reinstall(Scope::Managed).to_owned(),
+            Scope::Managed => format!("have an administrator remove {key}"),
+            Scope::User | Scope::Project => format!("remove {key}"),
+        };
         problem(format!("{key} in {} keeps the hook from running", file.path.display()), fix)
     });
-    Vec::from_iter(off)
-}
-
-pub fn has_not_failed_open(_: &Patient) -> Vec<Problem> {
-    let records = match crate::log::records(moment::parse("7d").ok()) {
-        Ok(records) => records,
-        Err(error) => {
-            return vec![problem(
-                format!("{error:#}"),
-                "remove what is in the log's place, or make it readable",
-            )];
-        }
-    };
-    let mut times = BTreeMap::<_, Vec<_>>::new();
-    for record in &records {
-        record
-            .cause
-            .into_iter()
-            .for_each(|cause| times.entry(cause).or_default().push(record.time));
-    }
-    let describe = |(cause, times): (Cause, Vec<_>)| {
-        let fix = match cause {
-            Cause::NoWitness => {
-                "update Claude Code, and give any id that names no model an [aliases] line"
-            }
-            Cause::MalformedPayload => {
-                "update modelgate, and check that nothing else runs the hook"
-            }
-            Cause::InternalError => "update modelgate, and report it if it goes on",
-            // The wiring check covers this.
-            Cause::HiddenWiring => return None,
-        };
-        let last = moment::show(times.iter().copied().max()?);
+    let by_variable = || {
+        let is_set = |name: &&str| setup.machine.var(name).is_some_and(|value| is_on(&value));
+        let name = UNGUARDED_MODES.into_iter().find(is_set)?;
         Some(problem(
-            format!(
-                "the hook failed open {} this week, last at {last}: {cause}",
-                count(times.len(), "time")
-            ),
-            fix,
+            format!("{name} starts sessions without hooks and mods"),
+            format!("unset {name}"),
         ))
     };
-    times.into_iter().filter_map(describe).collect()
+    Vec::from_iter(by_file.or_else(by_variable))
 }
 
-fn reinstall(file: &SettingsFile) -> &'static str {
-    match file.scope {
-        Scope::Managed => "have an administrator deploy `modelgate policy managed-settings`",
-        Scope::User => "reinstall modelgate if need be, and run `modelgate init`",
-        Scope::Project => "run `modelgate init --project`",
+pub fn versions_agree(setup: &Setup) -> Vec<Remark> {
+    let mut programs = wired(setup);
+    programs.retain(|wired| may_run(setup, wired));
+    programs.dedup_by(|one, other| one.program == other.program);
+    // The `command` check reports a program that does not run.
+    let hooks = programs.into_iter().filter_map(|wired| {
+        let version = probe::version(&wired.program).ok()?;
+        Some((wired.program, version.unwrap_or_else(|| "an older version".into()), wired.scope))
+    });
+    let the_mod = the_mod::chosen(setup)
+        .and_then(|(scope, folder)| Some((folder.path.clone(), folder.version()?, scope)));
+    let differing = hooks.chain(the_mod).filter(|(_, version, _)| version != VERSION);
+    let describe = |(path, version, scope): (PathBuf, String, Scope)| {
+        problem(
+            format!("{} is {version}, but this command is {VERSION}", path.display()),
+            format!("install the newest modelgate, and {}", reinstall(scope)),
+        )
+    };
+    differing.map(describe).collect()
+}
+
+fn entries<'a>(setup: &'a Setup) -> impl Iterator<Item = Entry<'a>> {
+    EVENTS.iter().flat_map(|(event, _)| setup.settings.entries(setup.machine, event))
+}
+
+/// Each way in which a hook is started, once, in order of program.
+fn wired(setup: &Setup) -> Vec<Wired> {
+    let of_entry = |entry: Entry| Wired {
+        // The `wiring` check reports a flawed entry, whose command may do anything.
+        start: match entry.flaw {
+            None => Start::of(&entry, setup.client_version()),
+            Some(_) => Start::program(&entry.program),
+        },
+        scope: entry.file.scope,
+        named_in: entry.file.path.clone(),
+        program: entry.program,
+    };
+    let of_mod = the_mod::chosen(setup).and_then(|(scope, folder)| {
+        let program = folder.program()?;
+        Some(Wired { start: Start::program(&program), program, scope, named_in: folder.path })
+    });
+    let mut unique = BTreeMap::new();
+    for wired in entries(setup).map(of_entry).chain(of_mod) {
+        unique.entry((wired.program.clone(), wired.start.clone())).or_insert(wired);
     }
+    unique.into_values().collect()
+}
+
+/// A repository must not get its own program, or its own shell text, run by a health check.
+fn may_run(setup: &Setup, wired: &Wired) -> bool {
+    if wired.scope != Scope::Project {
+        return true;
+    }
+    let installed =
+        location::of_hook(None).map(|(Location::Lasting(it) | Location::Passing(it))| it);
+    let copy = setup.catalog.places().user.as_deref().map(location::of_copy);
+    let is_ours = wired.program == Path::new(HOOK_NAME)
+        || installed.into_iter().chain(copy).any(|ours| is_same_file(&ours, &wired.program));
+    let path = Os::THIS.spell(&wired.program.to_string_lossy());
+    let is_plain = match &wired.start {
+        Start::Program(program, _) => *program == wired.program,
+        Start::Shell(text) => shlex::try_quote(&path).is_ok_and(|quoted| quoted == *text),
+        Start::PowerShell(text) => *text == HOOK_NAME,
+    };
+    is_ours && is_plain
 }

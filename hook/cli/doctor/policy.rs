@@ -1,6 +1,6 @@
 //! Checks that the policy says what its author thinks, and that nothing undoes it.
 
-use super::{Patient, Problem, problem};
+use super::{Remark, Setup, problem};
 use crate::session;
 use modelgate_core::client::places::{CONFIG_VARIABLE, HOME_VARIABLE, Scope};
 use modelgate_core::facts::caller::Origin;
@@ -9,14 +9,14 @@ use modelgate_core::policy::Layer;
 use modelgate_core::{Code, Host, Verdict};
 use std::collections::BTreeSet;
 
-pub fn layers_parse(patient: &Patient) -> Vec<Problem> {
-    session::faults(&patient.policy)
+pub fn layers_parse(setup: &Setup) -> Vec<Remark> {
+    session::faults(&setup.policy)
         .map(|fault| problem(fault.to_string(), "correct it; until then that part is dropped"))
         .collect()
 }
 
-pub fn backstop_is_armed(patient: &Patient) -> Vec<Problem> {
-    let now = patient.machine.now();
+pub fn backstop_is_armed(setup: &Setup) -> Vec<Remark> {
+    let now = setup.machine.now();
     let disarmed = |layer: &Layer| {
         let softened =
             layer.rules.get(&Code::FableRunning).is_some_and(|verdict| *verdict < Verdict::Block);
@@ -36,7 +36,7 @@ pub fn backstop_is_armed(patient: &Patient) -> Vec<Problem> {
             problem(format!("the backstop is disarmed in the {scope} policy: {cause}"), fix)
         })
     };
-    patient
+    setup
         .policy
         .layers()
         .iter()
@@ -45,9 +45,9 @@ pub fn backstop_is_armed(patient: &Patient) -> Vec<Problem> {
         .collect()
 }
 
-pub fn project_keeps_out(patient: &Patient) -> Vec<Problem> {
+pub fn project_keeps_out(setup: &Setup) -> Vec<Remark> {
     let mut problems = Vec::new();
-    for file in patient.settings.files().iter().filter(|file| file.scope == Scope::Project) {
+    for file in setup.settings.files().iter().filter(|file| file.scope == Scope::Project) {
         let harms = [
             (SEAT_VARIABLE, "picks its own seat"),
             (CONFIG_VARIABLE, "hides your policy"),

@@ -38,17 +38,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print the managed settings that an administrator deploys
-    #[command(
-        after_help = "Example:\n  modelgate policy managed-settings team.toml --hook /usr/local/bin/modelgate-hook"
-    )]
-    ManagedSettings {
-        #[command(flatten)]
-        subject: Subject,
-        /// Where the hook is on the managed machines [default: beside this program]
-        #[arg(long, value_name = "PATH")]
-        hook: Option<PathBuf>,
-    },
+    ManagedSettings(managed::ManagedSettings),
 }
 
 #[derive(Args)]
@@ -79,9 +69,7 @@ impl Command {
             Self::Diff { old, new, json } => {
                 review::diff(&load(Some(&old))?, &load(Some(&new))?, json)
             }
-            Self::ManagedSettings { subject, hook } => {
-                managed::settings(&load(subject.file())?, hook)
-            }
+            Self::ManagedSettings(command) => command.run(),
         }
     }
 }

@@ -192,13 +192,14 @@ fn back_up(steps: &[Step], user_folder: &Path, side: &str) -> Result<()> {
     }
     let backups = user_folder.join("modelgate").join("backups");
     let prefix = format!("{}-{side}-", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));
-    let made = fs::create_dir_all(&backups)
+    let made = modelgate::platform::create_folders(&backups)
         .and_then(|()| tempfile::Builder::new().prefix(&prefix).tempdir_in(&backups));
     let folder = made
         .with_context(|| {
             format!("cannot make a backup in {}, so nothing was changed", backups.display())
         })?
         .keep();
+    modelgate::platform::hand_over(&folder, &backups);
     for (name, copy) in &doomed {
         atomic::write(&folder.join(name), &copy.bytes, Some(copy.permissions.clone()))?;
     }

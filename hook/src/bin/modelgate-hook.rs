@@ -14,8 +14,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[allow(unsafe_code, reason = "the C entry point, and the only `main` in this program")]
 #[unsafe(no_mangle)]
-extern "C" fn main() -> c_int {
+extern "C" fn main(argument_count: c_int) -> c_int {
     platform::survive_failed_writes();
+    if argument_count > 1 && std::env::args_os().any(|argument| argument == "--version") {
+        let _ = writeln!(io::stdout(), "modelgate-hook {}", env!("CARGO_PKG_VERSION"));
+        return 0;
+    }
     let payload = read_payload();
     let machine = Machine::live();
     let decision = catch_unwind(AssertUnwindSafe(|| {

@@ -1,28 +1,19 @@
 //! The client's settings files, and whether they run the hook.
 
+mod entry;
 mod schema;
 
-use crate::client::places::{HOME_VARIABLE, Places, Scope};
+pub use entry::{EVENTS, Entry, HOOK_NAME, hook_program};
+
+use crate::client::places::{Places, SETTINGS_FILE, Scope};
 use crate::host::json::Json;
 use crate::host::limit::CONFIG_BYTES;
-use crate::host::{Host, read_text};
+use crate::host::{Host, text_of};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-/// The name of the hook's binary.
-pub const HOOK_NAME: &str = "modelgate-hook";
-
-/// The events that the hook must hear, each with its matcher.
-pub const EVENTS: [(&str, Option<&str>); 9] = [
-    ("PreToolUse", None),
-    ("PostToolUse", Some("Agent|Task|Skill")),
-    ("SessionStart", None),
-    ("UserPromptSubmit", None),
-    ("Stop", None),
-    ("SubagentStop", None),
-    ("PreModelSwitch", None),
-    ("PostModelSwitch", None),
-    ("ConfigChange", None),
-];
+/// The variables that start the client without hooks and mods, as `--bare` and `--safe-mode` do.
+pub const UNGUARDED_MODES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 
 /// One settings file.
 pub struct SettingsFile {
@@ -39,16 +30,6 @@ pub struct Settings {
     files: Vec<SettingsFile>,
 }
 
-/// A hook entry that names modelgate's binary.
-pub struct Entry<'a> {
-    /// The file that it is in.
-    pub file: &'a SettingsFile,
-    /// The binary: a path, or a name to look up on `PATH`.
-    pub program: PathBuf,
-    /// Why the entry would not guard every call, if it would not.
-    pub flaw: Option<&'static str>,
-}
-
 impl SettingsFile {
     /// The whole file.
     pub fn json(&self) -> serde_json::Result<Json<'_>> {
@@ -57,37 +38,17 @@ impl SettingsFile {
 
     /// Why the client would ignore the whole file.
     pub fn defect(&self) -> Option<String> {
-        self.json()
-            .map_or_else(|error| Some(format!("it is not valid JSON: {error}")), schema::breach)
+        match self.json() {
+            Err(error) => Some(format!("it is not valid JSON: {error}")),
+            // Of a managed file, the client drops only the value at fault.
+            Ok(json) if self.scope == Scope::Managed && json.is_object() => None,
+            Ok(json) => schema::breach(json),
+        }
     }
 
     /// The value at a path of keys.
     pub fn get(&self, keys: &[&str]) -> Option<Json<'_>> {
         keys.iter().try_fold(self.json().ok()?, |json, key| json.get(key))
-    }
-
-    /// modelgate's entries for an event.
-    pub fn entries(&self, host: &dyn Host, event: &str) -> Vec<Entry<'_>> {
-        let needed =
-            EVENTS.iter().find(|(name, _)| *name == event).and_then(|(_, matcher)| *matcher);
-        let mut entries = Vec::new();
-        for group in self.get(&["hooks", event]).map(Json::items).unwrap_or_default() {
-            let [matcher, hooks] = group.fields(["matcher", "hooks"]);
-            let matcher = matcher.and_then(Json::name);
-            let covers =
-                matcher.as_deref().is_none_or(|m| ["*", ".*"].contains(&m) || Some(m) == needed);
-            for hook in hooks.map(Json::items).unwrap_or_default() {
-                let Some((program, is_alone)) = hook_program(hook) else { continue };
-                let program = expand(&program, host);
-                let flaw = if covers {
-                    flaw(hook, is_alone, &program, host)
-                } else {
-                    Some("its matcher leaves calls out")
-                };
-                entries.push(Entry { file: self, program, flaw });
-            }
-        }
-        entries
     }
 }
 
@@ -101,20 +62,13 @@ impl Settings {
             .map(|(path, _)| path);
         let managed = drop_ins.filter(|path| path.extension().is_some_and(|end| end == "json"));
         let managed = managed.chain([places.managed.join("managed-settings.json")]);
-        let user = places.user.as_ref().map(|user| user.join("settings.json"));
-        let project = places.start.iter().flat_map(|start| {
-            ["settings.local.json", "settings.json"].map(|name| start.join(".claude").join(name))
-        });
+        let user = places.user.iter().map(|user| user.join(SETTINGS_FILE));
         let paths = managed
             .map(|path| (Scope::Managed, path))
-            .chain(
-                project
-                    .filter(|path| Some(path) != user.as_ref())
-                    .map(|path| (Scope::Project, path)),
-            )
-            .chain(user.clone().map(|path| (Scope::User, path)));
+            .chain(places.project_settings().into_iter().map(|path| (Scope::Project, path)))
+            .chain(user.map(|path| (Scope::User, path)));
         let read = |(scope, path): (Scope, PathBuf)| {
-            Some(SettingsFile { scope, text: read_text(host, &path, CONFIG_BYTES).ok()?, path })
+            Some(SettingsFile { scope, text: read_as_client(host, &path).ok()?, path })
         };
         Self { files: paths.filter_map(read).collect() }
     }
@@ -160,54 +114,55 @@ impl Settings {
     /// The key that keeps modelgate's entries from running, and its file.
     pub fn switched_off_by(&self, host: &dyn Host) -> Option<(&'static str, &SettingsFile)> {
         let is_managed = |entry: &Entry| entry.file.scope == Scope::Managed && entry.flaw.is_none();
-        let managed = self.entries(host, "PreToolUse").iter().any(is_managed);
-        let set = |key: &'static str| {
-            self.get(&[key]).filter(|(value, _)| value.is_true()).map(|(_, file)| (key, file))
-        };
-        let disabled =
-            set("disableAllHooks").filter(|(_, file)| !managed || file.scope == Scope::Managed);
-        disabled.or_else(|| {
-            set("allowManagedHooksOnly")
-                .filter(|(_, file)| !managed && file.scope == Scope::Managed)
+        if self.entries(host, "PreToolUse").iter().any(is_managed) {
+            return self.managed_switch("disableAllHooks");
+        }
+        self.switch("disableAllHooks")
+            .or_else(|| self.managed_switch("allowManagedHooksOnly"))
+            .or_else(|| self.plugin_only("hooks"))
+            .or_else(|| self.unguarded_mode())
+    }
+
+    /// `key` and its file, if it is true.
+    pub fn switch(&self, key: &'static str) -> Option<(&'static str, &SettingsFile)> {
+        self.get(&[key]).filter(|(value, _)| value.is_true()).map(|(_, file)| (key, file))
+    }
+
+    /// The same, for a key that only an administrator can set.
+    pub fn managed_switch(&self, key: &'static str) -> Option<(&'static str, &SettingsFile)> {
+        self.switch(key).filter(|(_, file)| file.scope == Scope::Managed)
+    }
+
+    /// The managed key that drops the user's own `hooks` or `skills`, and its file.
+    pub fn plugin_only(&self, kind: &str) -> Option<(&'static str, &SettingsFile)> {
+        let key = "strictPluginOnlyCustomization";
+        let names_kind = |item: &Json| item.text().as_deref() == Some(kind);
+        let drops = |value: Json| value.is_true() || value.items().iter().any(names_kind);
+        // The lists of several managed files add up.
+        let mut managed = self.files.iter().filter(|file| file.scope == Scope::Managed);
+        managed.find(|file| file.get(&[key]).is_some_and(drops)).map(|file| (key, file))
+    }
+
+    /// The one of [`UNGUARDED_MODES`] that `env` turns on, and its file.
+    pub fn unguarded_mode(&self) -> Option<(&'static str, &SettingsFile)> {
+        UNGUARDED_MODES.into_iter().find_map(|name| {
+            let (value, file) = self.get(&["env", name])?;
+            is_on(&value.text().unwrap_or(value.raw().into())).then_some((name, file))
         })
     }
 }
 
-/// If a hook entry runs modelgate: the binary as written, and whether the command is nothing else.
-pub fn hook_program(hook: Json) -> Option<(String, bool)> {
-    let [command, args] = hook.fields(["command", "args"]);
-    let command = command?.name()?;
-    let words = if args.is_some() { vec![command] } else { shlex::split(&command)? };
-    let program = words.first()?;
-    let name = program.rsplit(['/', '\\']).next()?;
-    (name.strip_suffix(".exe").unwrap_or(name) == HOOK_NAME)
-        .then(|| (program.clone(), words.len() == 1))
+/// Whether the client takes a variable with this value to be on.
+pub fn is_on(value: &str) -> bool {
+    ["1", "true", "yes", "on"].iter().any(|on| value.trim().eq_ignore_ascii_case(on))
 }
 
-fn flaw(hook: Json, is_alone: bool, program: &Path, host: &dyn Host) -> Option<&'static str> {
-    let [kind, background, rewake, once, condition, timeout] =
-        hook.fields(["type", "async", "asyncRewake", "once", "if", "timeout"]);
-    let seconds = timeout.and_then(|timeout| timeout.raw().parse::<f64>().ok());
-    let flaws = [
-        (kind.and_then(Json::name).as_deref() != Some("command"), "its type is not \"command\""),
-        (!is_alone, "its command does more than run the hook"),
-        (
-            [background, rewake].into_iter().flatten().any(Json::is_true),
-            "it runs in the background",
-        ),
-        (condition.is_some() || once.is_some_and(Json::is_true), "it runs only sometimes"),
-        (seconds.is_some_and(|seconds| seconds < 1.0), "its timeout is under a second"),
-        (program.has_root() && host.kind(program).is_none(), "its binary does not exist"),
-    ];
-    flaws.into_iter().find(|(applies, _)| *applies).map(|(_, flaw)| flaw)
-}
-
-/// Resolves the home in a path that someone wired by hand.
-fn expand(program: &str, host: &dyn Host) -> PathBuf {
-    let below_home =
-        ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| program.strip_prefix(home));
-    match below_home.zip(host.var(HOME_VARIABLE)) {
-        Some((rest, home)) => Path::new(&home).join(rest),
-        None => program.into(),
+/// The client reads UTF-8 and little-endian UTF-16, and makes nonsense of big-endian.
+fn read_as_client(host: &dyn Host, path: &Path) -> io::Result<String> {
+    let (mut file, mut start) = (host.open(path)?, Vec::new());
+    file.by_ref().take(2).read_to_end(&mut start)?;
+    if start == b"\xfe\xff" {
+        return Ok(String::from_utf8_lossy(&start).into_owned());
     }
+    text_of(start.as_slice().chain(file), CONFIG_BYTES)
 }

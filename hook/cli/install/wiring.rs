@@ -5,32 +5,27 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use modelgate::platform::{Invocation, Os};
 use modelgate_core::Host;
-use modelgate_core::client::settings::{EVENTS, HOOK_NAME, SettingsFile, hook_program};
+use modelgate_core::client::settings::{EVENTS, Entry, SettingsFile, hook_program};
 use modelgate_core::host::json::Json;
-use std::path::{Path, PathBuf};
-
-/// The hook that was installed beside this program.
-pub fn installed_hook() -> Result<PathBuf> {
-    let hook = std::env::current_exe()?.with_file_name(Os::THIS.executable(HOOK_NAME));
-    anyhow::ensure!(
-        hook.is_file(),
-        "{} is missing; install both of modelgate's programs into one folder",
-        hook.display()
-    );
-    Ok(hook)
-}
+use std::path::Path;
 
 /// The text of `file` with exactly one sound entry for `hook` at each event.
-pub fn wired(file: &SettingsFile, hook: &Path, host: &dyn Host) -> Result<String> {
+pub fn wired(file: &SettingsFile, hook: &str, host: &dyn Host) -> Result<String> {
     let (root, top) = parse(file)?;
     let hooks = property(&top, "hooks")
         .unwrap_or_else(|| top.append("hooks", CstInputValue::Object(Vec::new())));
     let hooks = hooks
         .object_value()
         .with_context(|| format!("{}: \"hooks\" is not an object", file.path.display()))?;
+    let os = Os::of_full_path(hook).unwrap_or(Os::THIS);
+    let invocation =
+        os.invocation(hook).with_context(|| format!("a settings file cannot name {hook}"))?;
+    let is_sound = |entry: &Entry| {
+        let depends_on_shell = os == Os::Windows && entry.hook.get("args").is_none();
+        entry.flaw.is_none() && entry.program == Path::new(hook) && !depends_on_shell
+    };
     for (event, matcher) in EVENTS {
-        if matches!(file.entries(host, event).as_slice(), [only] if only.flaw.is_none() && only.program == hook)
-        {
+        if matches!(file.entries(host, event).as_slice(), [only] if is_sound(only)) {
             continue;
         }
         let groups = property(&hooks, event)
@@ -39,7 +34,7 @@ pub fn wired(file: &SettingsFile, hook: &Path, host: &dyn Host) -> Result<String
         let groups = groups
             .array_value()
             .with_context(|| format!("{}: \"{event}\" is not a list", file.path.display()))?;
-        groups.append(group(hook, matcher)?);
+        groups.append(group(&invocation, matcher));
     }
     Ok(root.to_string())
 }
@@ -107,23 +102,17 @@ fn remove_from(event: &CstObjectProp) -> bool {
     removed
 }
 
-fn group(hook: &Path, matcher: Option<&str>) -> Result<CstInputValue> {
-    let invocation = hook.to_str().and_then(|path| Os::THIS.invocation(path));
+fn group(invocation: &Invocation, matcher: Option<&str>) -> CstInputValue {
     let field = |name: &str, value: CstInputValue| (name.to_owned(), value);
     let mut entry = vec![field("type", "command".into())];
-    match invocation.with_context(|| format!("a settings file cannot name {}", hook.display()))? {
+    match invocation {
         Invocation::Direct(path) => entry.extend([
-            field("command", path.into()),
+            field("command", path.as_str().into()),
             field("args", CstInputValue::Array(Vec::new())),
         ]),
-        Invocation::Shell(command) => entry.push(field("command", command.into())),
+        Invocation::Shell(command) => entry.push(field("command", command.as_str().into())),
     }
     let hooks = field("hooks", CstInputValue::Array(vec![CstInputValue::Object(entry)]));
-    Ok(CstInputValue::Object(
-        matcher
-            .map(|matcher| field("matcher", matcher.into()))
-            .into_iter()
-            .chain([hooks])
-            .collect(),
-    ))
+    let matcher = matcher.map(|matcher| field("matcher", matcher.into()));
+    CstInputValue::Object(matcher.into_iter().chain([hooks]).collect())
 }
