@@ -10,10 +10,12 @@ use std::{fs, io, thread};
 
 use serde_json::{Value, json};
 
+use crate::conversation::{position, structured_answer, with_agent_id};
 use crate::http;
-use crate::script::{Step, Turn, last_cue};
+use crate::script::{Step, Turn, say};
 
-const TRANSCRIPT_PATIENCE: Duration = Duration::from_secs(20);
+/// Only a hang should reach this, however busy the machine.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Numbers replies across runs, so that ids stay unique in a resumed session.
 static SERIAL: AtomicU64 = AtomicU64::new(1);
@@ -24,6 +26,10 @@ pub(crate) struct Behaviour {
     /// The model that answers every request, as behind a gateway that reroutes.
     pub served_as: Option<String>,
     pub overloaded: Option<String>,
+    /// The model whose every reply the safety classifier stops.
+    pub flagged: Option<String>,
+    /// How much of a subscription's usage window is used, from 0 to 1.
+    pub quota_used: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +47,22 @@ pub struct Exchange {
     pub model: String,
     /// `None` for the client's own side requests, which offer no tools.
     pub script: Option<String>,
+    /// How many turns of the script came before.
+    pub played: usize,
+    pub asked_at: Instant,
+    pub system: Value,
     pub messages: Vec<Value>,
     /// The reply's `message.id`. Its tool calls have ids that start with `toolu_` and this.
     pub id: String,
     pub turn: Turn,
     pub usage: Usage,
+}
+
+impl Exchange {
+    /// A model is named by any part of its id.
+    pub(crate) fn asks_for(&self, model: Option<&str>) -> bool {
+        model.is_some_and(|model| self.model.contains(model))
+    }
 }
 
 pub(crate) struct Api {
@@ -120,7 +137,7 @@ impl State {
             log.push(exchange.clone());
             previous
         };
-        if self.behaviour.overloaded.as_ref() == Some(&exchange.model) {
+        if exchange.asks_for(self.behaviour.overloaded.as_deref()) {
             let error = json!({ "type": "overloaded_error", "message": "Overloaded" });
             return http::send_json(stream, 529, &json!({ "type": "error", "error": error }));
         }
@@ -138,15 +155,22 @@ impl State {
         let messages = request["messages"].as_array()?;
         let position = position(messages).filter(|_| request["tools"][0].is_object());
         let turn = position.and_then(|(name, turn)| self.behaviour.scripts.get(name)?.get(turn));
+        let turn = match turn {
+            Some(turn) => with_agent_id(turn, messages),
+            None => structured_answer(request).unwrap_or_else(|| say("Done.")),
+        };
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
         // No two fields and few replies agree, so a count that mixes them up comes out wrong.
         let spread = serial % 97;
         Some(Exchange {
             model: request["model"].as_str()?.to_owned(),
             script: position.map(|(name, _)| name.to_owned()),
+            played: position.map_or(0, |(_, played)| played),
+            asked_at: Instant::now(),
+            system: request["system"].clone(),
             messages: messages.clone(),
             id: format!("msg_{serial:08}"),
-            turn: turn.cloned().unwrap_or(vec![Step::Say("Done.".into())]),
+            turn,
             usage: Usage {
                 input: 100 + spread,
                 output: 200 + spread,
@@ -157,11 +181,16 @@ impl State {
     }
 
     fn opening(&self, exchange: &Exchange) -> Value {
+        let for_this_turn = exchange.turn.iter().find_map(|step| match step {
+            Step::ServedAs(model) => Some(*model),
+            _ => None,
+        });
+        let served = for_this_turn.or(self.behaviour.served_as.as_deref());
         json!({
             "id": exchange.id,
             "type": "message",
             "role": "assistant",
-            "model": self.behaviour.served_as.as_ref().unwrap_or(&exchange.model),
+            "model": served.unwrap_or(&exchange.model),
             "content": [],
             "stop_reason": null,
             "usage": {
@@ -175,8 +204,14 @@ impl State {
 
     fn stream(&self, to: &TcpStream, reply: &Exchange, previous: Option<&str>) -> io::Result<()> {
         let send = |kind, event| http::send_event(to, kind, event);
-        http::start_events(to)?;
+        http::start_events(to, &self.behaviour.quota_used.map(quota_headers).unwrap_or_default())?;
         send("message_start", json!({ "message": self.opening(reply) }))?;
+        if reply.asks_for(self.behaviour.flagged.as_deref()) {
+            let details = json!({ "type": "refusal", "category": "cyber" });
+            let delta = json!({ "stop_reason": "refusal", "stop_details": details });
+            send("message_delta", json!({ "delta": delta, "usage": { "output_tokens": 1 } }))?;
+            return send("message_stop", json!({}));
+        }
         let (mut index, mut stop_reason) = (0, "end_turn");
         for step in &reply.turn {
             let (block, delta) = match step {
@@ -188,6 +223,11 @@ impl State {
                     self.await_line(previous.expect("an earlier turn to wait for"));
                     continue;
                 }
+                Step::AwaitRequests(script, count) => {
+                    self.await_requests(script, *count);
+                    continue;
+                }
+                Step::ServedAs(_) => continue,
                 Step::Say(text) => (
                     json!({ "type": "text", "text": "" }),
                     json!({ "type": "text_delta", "text": text }),
@@ -216,35 +256,34 @@ impl State {
     }
 
     fn await_line(&self, message_id: &str) {
-        let deadline = Instant::now() + TRANSCRIPT_PATIENCE;
-        while !transcribed(&self.transcripts, message_id) {
-            assert!(Instant::now() < deadline, "{message_id} was never written");
-            thread::sleep(Duration::from_millis(20));
-        }
+        wait_for(message_id, || transcribed(&self.transcripts, message_id));
+    }
+
+    fn await_requests(&self, script: &str, count: usize) {
+        let is_of_script = |e: &&Exchange| e.script.as_deref() == Some(script);
+        wait_for(script, || self.log.lock().unwrap().iter().filter(is_of_script).count() >= count);
     }
 }
 
-/// The script that a conversation is in, and how many of its turns have been played.
-fn position(messages: &[Value]) -> Option<(&str, usize)> {
-    let mut played = 0;
-    for message in messages.iter().rev() {
-        if message["role"] == "assistant" {
-            played += 1;
-            continue;
-        }
-        let content = &message["content"];
-        let blocks = content.as_array().into_iter().flatten();
-        let name = (blocks.map(|block| &block["text"]).chain([content]))
-            .filter_map(Value::as_str)
-            // The report of a background task quotes that task's cue.
-            .filter(|text| !text.contains("<task-notification>"))
-            .filter_map(last_cue)
-            .next_back();
-        if let Some(name) = name {
-            return Some((name, played));
-        }
+fn wait_for(what: &str, has_come: impl Fn() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !has_come() {
+        assert!(Instant::now() < deadline, "{what} never came");
+        thread::sleep(Duration::from_millis(20));
     }
-    None
+}
+
+fn quota_headers(used: f64) -> String {
+    const FAR_AHEAD: &str = "4000000000";
+    let fields = [
+        ("status", "allowed"),
+        ("reset", FAR_AHEAD),
+        ("5h-utilization", "0.01"),
+        ("5h-reset", FAR_AHEAD),
+        ("7d-utilization", &used.to_string()),
+        ("7d-reset", FAR_AHEAD),
+    ];
+    fields.map(|(name, value)| format!("anthropic-ratelimit-unified-{name}: {value}\r\n")).concat()
 }
 
 fn transcribed(path: &Path, message_id: &str) -> bool {

@@ -34,12 +34,13 @@ pub fn read_request(stream: &TcpStream) -> io::Result<Request> {
 }
 
 pub fn send_json(mut stream: &TcpStream, status: u16, body: &Value) -> io::Result<()> {
-    send_head(stream, status, "application/json")?;
+    send_head(stream, status, "application/json", "")?;
     stream.write_all(body.to_string().as_bytes())
 }
 
-pub fn start_events(stream: &TcpStream) -> io::Result<()> {
-    send_head(stream, 200, "text/event-stream")
+/// `headers` are whole lines.
+pub fn start_events(stream: &TcpStream, headers: &str) -> io::Result<()> {
+    send_head(stream, 200, "text/event-stream", headers)
 }
 
 pub fn send_event(mut stream: &TcpStream, kind: &str, mut event: Value) -> io::Result<()> {
@@ -47,8 +48,10 @@ pub fn send_event(mut stream: &TcpStream, kind: &str, mut event: Value) -> io::R
     stream.write_all(format!("event: {kind}\ndata: {event}\n\n").as_bytes())
 }
 
-fn send_head(mut stream: &TcpStream, status: u16, kind: &str) -> io::Result<()> {
+fn send_head(mut stream: &TcpStream, status: u16, kind: &str, headers: &str) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let head = format!("HTTP/1.1 {status} -\r\ncontent-type: {kind}\r\nconnection: close\r\n\r\n");
+    let head = format!(
+        "HTTP/1.1 {status} -\r\ncontent-type: {kind}\r\n{headers}connection: close\r\n\r\n"
+    );
     stream.write_all(head.as_bytes())
 }

@@ -6,6 +6,7 @@
 
 mod api;
 mod client;
+mod conversation;
 mod http;
 mod run;
 mod sandbox;

@@ -9,6 +9,8 @@ use crate::{Exchange, Feature, client_has};
 
 pub struct Run {
     pub exchanges: Vec<Exchange>,
+    /// Whether the client's exit status was 0.
+    pub succeeded: bool,
     pub(crate) events: Vec<Value>,
 }
 
@@ -16,6 +18,27 @@ impl Run {
     /// The model asked for in each request of that script, in order.
     pub fn models(&self, script: &str) -> Vec<&str> {
         self.requests(script).map(|e| e.model.as_str()).collect()
+    }
+
+    /// How many requests of any kind asked for a model whose id contains `model`.
+    pub fn requests_for(&self, model: &str) -> usize {
+        self.exchanges.iter().filter(|e| e.asks_for(Some(model))).count()
+    }
+
+    /// How many conversations began this script.
+    pub fn started(&self, script: &str) -> usize {
+        self.requests(script).filter(|e| e.played == 0).count()
+    }
+
+    /// What the client printed as the result of each turn.
+    pub fn results(&self) -> Vec<&str> {
+        let results = self.events.iter().filter(|e| e["type"] == "result");
+        results.map(|e| e["result"].as_str().unwrap_or_default()).collect()
+    }
+
+    /// Whether the user sees `code`, as a notice or as a turn's result.
+    pub fn told_user(&self, code: &str) -> bool {
+        self.notices(code) > 0 || self.results().iter().any(|result| result.contains(code))
     }
 
     /// Whether the script was played, and only by models whose id contains `model`.
@@ -36,7 +59,7 @@ impl Run {
         messages.any(|message| message.to_string().contains(code))
     }
 
-    /// How many of a hook's `systemMessage`s on the user's screen hold `code`.
+    /// How many notices on the user's screen, from a hook or a mod, hold `code`.
     pub fn notices(&self, code: &str) -> usize {
         let texts = self.events.iter().filter_map(notice);
         texts.filter(|text| text.contains(code)).count()
@@ -58,7 +81,7 @@ impl Run {
         self.events.iter().any(|e| e.to_string().contains(code))
     }
 
-    fn requests(&self, script: &str) -> impl Iterator<Item = &Exchange> {
+    pub fn requests(&self, script: &str) -> impl Iterator<Item = &Exchange> {
         (self.exchanges.iter()).filter(move |e| e.script.as_deref() == Some(script))
     }
 
@@ -74,8 +97,11 @@ impl Run {
 }
 
 fn notice(event: &Value) -> Option<&str> {
-    let shown = event["type"] == "system" && event["subtype"] == "informational";
-    event["content"].as_str().filter(|_| shown)
+    match event["subtype"].as_str()? {
+        "informational" => event["content"].as_str(),
+        "ui_log" => event["text"].as_str(),
+        _ => None,
+    }
 }
 
 /// The story of the run, for a failing assertion.
@@ -92,6 +118,7 @@ impl fmt::Display for Run {
         for error in errors {
             write!(f, "\n  refused: {error}")?;
         }
+        self.results().iter().try_for_each(|text| write!(f, "\n  result: {text}"))?;
         (self.events.iter().filter_map(notice)).try_for_each(|text| write!(f, "\n  shown: {text}"))
     }
 }

@@ -45,10 +45,14 @@ impl Sandbox {
     /// The same without the mod. A client that has no mods is left to ignore it.
     pub fn hook_only(policy: &str) -> Self {
         let sandbox = Self::gated(policy);
-        if client_has(Feature::Mods) && sandbox.path(Self::MOD).exists() {
+        if sandbox.loads_mod() {
             fs::remove_dir_all(sandbox.path(Self::MOD)).unwrap();
         }
         sandbox
+    }
+
+    pub(crate) fn loads_mod(&self) -> bool {
+        client_has(Feature::Mods) && self.path(Self::MOD).exists()
     }
 
     /// `home/…`, `project/…`, or `bin/…`, which comes first on `PATH`.
@@ -78,6 +82,22 @@ impl Sandbox {
     /// Whether the call [`crate::script::mark`] made for this name took effect.
     pub fn marked(&self, name: &str) -> bool {
         self.path("marks").join(name).exists()
+    }
+
+    /// How many of the calls that [`crate::script::tally`] made for this name took effect.
+    pub fn tally(&self, name: &str) -> usize {
+        self.read(&format!("marks/{name}")).lines().count()
+    }
+
+    pub fn settings(&self) -> Value {
+        serde_json::from_str(&self.read(Self::SETTINGS)).unwrap()
+    }
+
+    /// Sets one key of the user's settings.
+    pub fn set(&self, key: &str, value: Value) {
+        let mut settings = serde_json::from_str(&self.read(Self::SETTINGS)).unwrap_or(json!({}));
+        settings[key] = value;
+        self.write(Self::SETTINGS, &settings.to_string());
     }
 
     /// Records the payloads of `event`, from the project's settings, which modelgate leaves alone.
@@ -152,6 +172,7 @@ impl Sandbox {
                 ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
                 ("DISABLE_AUTOUPDATER", "1"),
                 ("AWS_EC2_METADATA_DISABLED", "true"),
+                ("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1"),
                 // Without it the client refuses to skip permission prompts as root, as in CI.
                 ("IS_SANDBOX", "1"),
             ])

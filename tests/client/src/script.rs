@@ -12,6 +12,9 @@ use crate::{Feature, client_has};
 /// The script that the user's first prompt cues.
 pub const MAIN: &str = "main";
 
+/// In a call's input, stands for the id of the agent that the conversation last heard of.
+pub const LAST_AGENT: &str = "<last agent>";
+
 pub type Turn = Vec<Step>;
 
 #[derive(Clone, Debug)]
@@ -23,6 +26,10 @@ pub enum Step {
     /// Holds the stream until this script's previous reply is in a transcript. The client writes
     /// late, and later still under load, so a test that needs the line must not race it.
     AwaitTranscript,
+    /// Holds the stream until the named script has been asked for this many times.
+    AwaitRequests(&'static str, usize),
+    /// Has this model answer the turn, whatever was asked for.
+    ServedAs(&'static str),
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +83,11 @@ pub fn witnessed(calls: impl IntoIterator<Item = Call>) -> Vec<Turn> {
     turns
 }
 
+/// A turn that only says this.
+pub fn say(text: &str) -> Turn {
+    vec![Step::Say(text.to_owned())]
+}
+
 pub fn bash(command: &str) -> Call {
     Call::new("Bash", json!({ "command": command }))
 }
@@ -92,6 +104,11 @@ pub fn mark(name: &str) -> Call {
     bash(&format!("touch \"$MARKS/{name}\""))
 }
 
+/// A call whose effects [`crate::Sandbox::tally`] counts.
+pub fn tally(name: &str) -> Call {
+    bash(&format!("echo >> \"$MARKS/{name}\""))
+}
+
 pub fn agent(prompt: &str) -> Call {
     let input = json!({ "description": "task", "prompt": prompt, "run_in_background": false });
     Call::new("Agent", input)
@@ -104,6 +121,11 @@ pub fn skill(name: &str, args: &str) -> Call {
 pub fn workflow(body: &str) -> Call {
     let script = workflow_file("inline", body);
     Call::new("Workflow", json!({ "script": script }))
+}
+
+/// Runs a built-in or saved workflow.
+pub fn named_workflow(name: &str, args: impl Into<Value>) -> Call {
+    Call::new("Workflow", json!({ "name": name, "args": args.into() }))
 }
 
 pub fn workflow_file(name: &str, body: &str) -> String {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::api::{Api, Behaviour};
 use crate::script::{MAIN, Turn, cue};
-use crate::{Run, Sandbox};
+use crate::{Feature, Run, Sandbox, client_has};
 
 /// Only a hang should reach this, however busy the machine.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -62,6 +62,18 @@ impl Session {
         self
     }
 
+    /// Has the safety classifier stop each reply of `model`, so that the client falls back.
+    pub fn flagged(mut self, model: &str) -> Self {
+        self.behaviour.flagged = Some(model.to_owned());
+        self
+    }
+
+    /// Reports this share of a subscription's usage window as used.
+    pub fn quota_used(mut self, share: f64) -> Self {
+        self.behaviour.quota_used = Some(share);
+        self
+    }
+
     pub fn run(&self, sandbox: &Sandbox) -> Run {
         let transcripts = sandbox.path("home/.claude/projects");
         let api = Api::start(self.behaviour.clone(), transcripts);
@@ -79,9 +91,10 @@ impl Session {
         for (index, prompt) in self.prompts.iter().enumerate() {
             if index > 0 {
                 let answer = std::iter::from_fn(next_event).inspect(|e| events.push(e.clone()));
-                answer.take_while(|e| e["type"] != "result").for_each(drop);
-                // A command such as /compact can ask for a reply that is never written down.
-                if !self.prompts[index - 1].starts_with('/') {
+                answer.take_while(|e| !ends_answer(e)).for_each(drop);
+                // A command such as /compact can ask for a reply that is never written down,
+                // and the mod needs no transcript.
+                if !self.prompts[index - 1].starts_with('/') && !sandbox.loads_mod() {
                     api.await_transcript();
                 }
             }
@@ -95,7 +108,8 @@ impl Session {
         let answers = events.iter().filter(|e| e["type"] == "result").count();
         let stderr = sandbox.read("stderr");
         assert!(answers >= self.prompts.len(), "ended early: {stderr}");
-        Run { exchanges: api.exchanges(), events }
+        let succeeded = client.0.wait().unwrap().success();
+        Run { exchanges: api.exchanges(), succeeded, events }
     }
 
     fn launch(&self, sandbox: &Sandbox, api: &Api) -> Client {
@@ -110,6 +124,11 @@ impl Session {
             .spawn();
         Client(child.expect("the client starts"))
     }
+}
+
+/// Being idle comes after the background tasks too, but older clients do not report it.
+fn ends_answer(event: &Value) -> bool {
+    if client_has(Feature::Mods) { event["state"] == "idle" } else { event["type"] == "result" }
 }
 
 /// Ends the process when a test panics.
