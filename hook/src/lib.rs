@@ -10,5 +10,6 @@ mod machine;
 pub mod platform;
 #[doc(hidden)]
 pub mod state;
+mod usage;
 
 pub use machine::Machine;

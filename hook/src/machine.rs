@@ -1,9 +1,12 @@
 //! The real files, variables, clock and threads.
 
 use crate::platform;
+use crate::usage::Usage;
 use jiff::Timestamp;
-use modelgate_core::host::{Host, Kind, Source};
+use modelgate_core::host::limit::PARSER_BYTES;
+use modelgate_core::host::{Host, Job, Kind, Source};
 use std::cell::{Cell, RefCell};
+use std::ffi::OsString;
 use std::fs::{self, DirEntry, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,17 +15,13 @@ use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// Leaves time to read stdin before and to exit after, within 500 ms in all.
-const TIME_FOR_A_VERDICT: Duration = Duration::from_millis(350);
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 const WAIT_STEP: Duration = Duration::from_millis(10);
 const PARSER_CHECK_STEP: Duration = Duration::from_millis(2);
-const PARSER_MEMORY_BYTES: u64 = 256 << 20;
 const SMALLEST_STACK_BYTES: usize = 1 << 20;
 
-/// This machine, with the time for one verdict running.
+/// This machine.
 pub struct Machine {
-    deadline: Cell<Instant>,
     /// When the wait for the transcript ends, once it has begun.
     wait_ends: Cell<Option<Instant>>,
     overrides: RefCell<Rc<[(String, String)]>>,
@@ -31,11 +30,7 @@ pub struct Machine {
 impl Machine {
     /// For a live call, whose transcript may still be growing.
     pub fn live() -> Self {
-        Self {
-            deadline: Cell::new(Instant::now() + TIME_FOR_A_VERDICT),
-            wait_ends: Cell::new(None),
-            overrides: RefCell::default(),
-        }
+        Self { wait_ends: Cell::new(None), overrides: RefCell::default() }
     }
 
     /// For calls from the past, where there is nothing to wait for.
@@ -47,22 +42,17 @@ impl Machine {
     pub fn set_vars(&self, overrides: impl Into<Rc<[(String, String)]>>) {
         self.overrides.replace(overrides.into());
     }
-
-    /// Starts the time for another verdict.
-    pub fn restart_clock(&self) {
-        self.deadline.set(Instant::now() + TIME_FOR_A_VERDICT);
-    }
 }
 
 impl Host for Machine {
-    fn var(&self, name: &str) -> Option<String> {
+    fn var_os(&self, name: &str) -> Option<OsString> {
         let overridden = self
             .overrides
             .borrow()
             .iter()
             .find(|(key, _)| key == name)
-            .map(|(_, value)| value.clone());
-        overridden.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+            .map(|(_, value)| value.into());
+        overridden.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Source + '_>> {
@@ -102,19 +92,15 @@ impl Host for Machine {
 
     fn pause(&self) -> bool {
         let now = Instant::now();
-        let end = self.wait_ends.get().unwrap_or(now + LONGEST_WAIT).min(self.deadline.get());
+        let end = self.wait_ends.get().unwrap_or(now + LONGEST_WAIT);
         self.wait_ends.set(Some(end));
         thread::sleep(WAIT_STEP.min(end.saturating_duration_since(now)));
         now < end
     }
 
-    fn overdue(&self) -> bool {
-        Instant::now() >= self.deadline.get()
-    }
-
     /// A parser cannot be interrupted, so one that is given up runs on until the process exits.
-    fn confine(&self, stack_bytes: usize, job: Box<dyn FnOnce() + Send>) {
-        let most_memory = platform::peak_memory_bytes() + PARSER_MEMORY_BYTES;
+    fn confine(&self, stack_bytes: usize, most_time: Duration, job: Job) -> Duration {
+        let before = Usage::so_far();
         let (running, finished) = sync_channel::<()>(0);
         let worker = thread::Builder::new().stack_size(SMALLEST_STACK_BYTES + stack_bytes);
         // `running` is dropped when the job ends, panics or cannot start.
@@ -122,9 +108,12 @@ impl Host for Machine {
             job();
             drop(running);
         }));
-        while finished.recv_timeout(PARSER_CHECK_STEP) == Err(RecvTimeoutError::Timeout) {
-            if self.overdue() || platform::peak_memory_bytes() > most_memory {
-                return;
+        loop {
+            let is_running =
+                finished.recv_timeout(PARSER_CHECK_STEP) == Err(RecvTimeoutError::Timeout);
+            let used = Usage::so_far().since(before);
+            if !is_running || used.processor > most_time || used.peak_bytes > PARSER_BYTES {
+                return used.processor;
             }
         }
     }

@@ -114,14 +114,12 @@ pub fn create_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(Fil
 }
 
 pub use this::{
-    hand_over, is_runnable, ordinary_permissions, peak_memory_bytes, run_as_owner_of,
-    survive_failed_writes,
+    hand_over, is_runnable, ordinary_permissions, run_as_owner_of, survive_failed_writes,
 };
 
 #[cfg(unix)]
 mod this {
     use nix::libc::{O_NOCTTY, O_NONBLOCK};
-    use nix::sys::resource::{UsageWho, getrusage};
     use nix::sys::signal::{SigSet, Signal};
     use nix::unistd::geteuid;
     use std::fs::{OpenOptions, Permissions};
@@ -167,13 +165,6 @@ mod this {
     pub fn ordinary_permissions() -> Option<Permissions> {
         Some(Permissions::from_mode(0o666))
     }
-
-    /// The most memory that this process has held.
-    pub fn peak_memory_bytes() -> u64 {
-        let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-        getrusage(UsageWho::RUSAGE_SELF)
-            .map_or(0, |usage| u64::try_from(usage.max_rss()).unwrap_or(0) * unit)
-    }
 }
 
 #[cfg(not(unix))]
@@ -203,11 +194,6 @@ mod this {
     /// A new file takes its folder's access rules.
     pub fn ordinary_permissions() -> Option<Permissions> {
         None
-    }
-
-    /// Not measured, so only the deadline bounds a parser.
-    pub fn peak_memory_bytes() -> u64 {
-        0
     }
 }
 

@@ -209,3 +209,24 @@ fn a_link_to_or_from_a_policy_file_is_still_the_policy() {
         assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "ask", "{path}");
     }
 }
+
+/// macOS takes no such file name.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_in_a_variable_need_not_be_utf_8() {
+    use std::os::unix::ffi::OsStrExt;
+
+    for (variable, below) in
+        [("HOME", ".claude"), ("CLAUDE_CONFIG_DIR", ""), ("CLAUDE_PROJECT_DIR", ".claude")]
+    {
+        let home = Home::new();
+        let folder = home.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+        std::fs::create_dir_all(folder.join(below)).unwrap();
+        std::fs::write(folder.join(below).join("modelgate.toml"), BAN).unwrap();
+        let call = home.call("claude-opus-4-7", "Read", json!({})).to_string();
+        let answer = answer(home.command(HOOK).env(variable, &folder), call.as_bytes());
+        assert_eq!(refusal(&answer), "MODELGUARD_BANNED_RUNNING", "{variable}");
+        let shown = run(home.command(CLI).env(variable, &folder).args(["policy", "show"]), b"");
+        assert!(shown.out.contains("opus-4-7"), "{variable}: {}{}", shown.out, shown.err);
+    }
+}

@@ -193,3 +193,65 @@ fn headers_read_as_people_write_them() {
         assert_eq!(Frontmatter::read(file.as_bytes()).model, None, "{file}");
     }
 }
+
+#[test]
+fn the_workflow_variable_beats_all_but_force_in_clients_that_know_it() {
+    const WORKFLOW: &str = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
+    let workflow = |options: &str, model: &str| {
+        call("Workflow", json!({"script": format!("agent('x', {options})")}))
+            .on(FABLE)
+            .var(WORKFLOW, model)
+    };
+    for options in
+        ["{}", "{ model: 'fable' }", "{ model: 'inherit' }", "{ agentType: 'Plan' }", "hidden()"]
+    {
+        let case = workflow(options, "sonnet").var(VARIABLE, "opus");
+        assert_eq!((gets(&case), case.codes()), ("sonnet".into(), vec![]), "{options}");
+    }
+    let by_client = |name| gets(&workflow("{}", "sonnet").var("AI_AGENT", name));
+    assert_eq!(by_client("claude-code_2-1-295_harness"), FABLE);
+    assert_eq!(by_client("claude-code_2-1-296_harness"), "sonnet");
+    assert_eq!(gets(&workflow("{ model: 'haiku' }", "inherit")), "haiku");
+    assert_eq!(gets(&workflow("{}", "sonnet").var(FORCE, "1")), FABLE);
+    assert_eq!(gets(&agent("", "").var(WORKFLOW, "sonnet")), FABLE);
+    let message = workflow("{ model: 'haiku' }", "fable").message();
+    assert!(
+        message.contains(&format!("No pin can change that while {WORKFLOW} is set")),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_pin_outside_the_available_models_is_skipped() {
+    let list = |case: Case, path: &str, models: &[&str]| {
+        case.file(path, json!({"availableModels": models}))
+    };
+    let within = |case, models: &[&str]| list(case, "/home/u/.claude/settings.json", models);
+    let in_project = |case| list(case, "/repo/.claude/settings.json", &["haiku"]);
+    let managed = |case| list(case, "/managed/managed-settings.json", &["fable"]);
+    let cases = [
+        (within(agent("", "haiku"), &["fable", "sonnet"]), FABLE),
+        (within(agent("", "haiku"), &[]), FABLE),
+        (within(agent("", "haiku"), &["Haiku"]), "haiku"),
+        (within(agent("", "haiku").var(VARIABLE, "sonnet"), &["sonnet"]), "sonnet"),
+        (within(agent("", "").var(VARIABLE, "haiku"), &["sonnet"]), FABLE),
+        (within(agent("Explore", ""), &["fable", "sonnet"]), FABLE),
+        (within(agent("", "opus"), &["opus", "opus-4-5", "claude-opus-4-6"]), "claude-opus-4-6"),
+        (within(agent("", OLD_OPUS), &["opus"]), OLD_OPUS),
+        (within(agent("", OLD_OPUS), &["opus-4"]), OLD_OPUS),
+        (within(agent("", OLD_OPUS), &["opus-4-6"]), FABLE),
+        (
+            within(agent("", "haiku").var("ANTHROPIC_DEFAULT_HAIKU_MODEL", OLD_OPUS), &["opus"]),
+            OLD_OPUS,
+        ),
+        (within(agent("", "my-small"), &["my-small"]), "my-small"),
+        (in_project(within(agent("", "sonnet"), &["sonnet"])), "sonnet"),
+        (managed(in_project(agent("", "haiku"))), FABLE),
+    ];
+    for (index, (case, expected)) in cases.iter().enumerate() {
+        assert_eq!(gets(case), *expected, "case {index}");
+    }
+    let message = cases[0].0.message();
+    assert!(message.contains("availableModels leaves that out"), "{message}");
+    assert!(message.contains("Retry with model \"sonnet\"."), "{message}");
+}

@@ -178,15 +178,13 @@ fn the_search_ends_at_its_limit_and_never_inside_a_line() {
 }
 
 #[test]
-fn a_stalled_machine_still_finds_a_near_witness_and_refuses_a_spawn() {
-    let stalled = |case: Case| Case { host: case.host.out_of_time(), ..case };
-    let behind = |gap: usize| {
-        let transcript =
-            format!("{}\n{}\n{}", "x".repeat(4 << 20), reply(OLD_OPUS, "toolu_0"), "x".repeat(gap));
-        stalled(banned().with("tool_use_id", "").file(TRANSCRIPT, transcript)).verdict()
+fn a_transcript_is_searched_up_to_a_number_of_lines() {
+    let behind = |blank_lines: usize| {
+        let transcript = format!("{}{}", reply(OLD_OPUS, "toolu_0"), "\n".repeat(blank_lines));
+        banned().with("tool_use_id", "").file(TRANSCRIPT, transcript).verdict()
     };
-    assert_eq!([behind(7 << 20), behind(9 << 20)], [Verdict::Block, Verdict::Pass]);
-    assert_eq!(stalled(call("Agent", json!({})).on(SONNET)).codes(), [Code::Limit]);
+    let limit = modelgate_core::host::limit::TRANSCRIPT_LINES;
+    assert_eq!([behind(limit - 1), behind(limit)], [Verdict::Block, Verdict::Pass]);
 }
 
 #[test]

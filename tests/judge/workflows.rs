@@ -107,6 +107,15 @@ fn what_cannot_be_seen_is_an_advisory_only_from_a_reserved_model() {
         "workflow(chosen)",
         "workflow({ scriptPath: 'missing.js' })",
         "agent('x'",
+        "const pick = k => args[k]; const m = pick('cheap'); agent('a', {...(m ? {model: m} : {})})",
+        "const m = choose(); agent('x', { ...(m && { model: m }) })",
+        "agent('x', { model: choose() || undefined })",
+        "agent('x', { model: choose() ?? null, agentType: 'general-purpose' })",
+        "const run = (m) => agent('x', m ? { model: m } : undefined); run('haiku')",
+        "agent('x', ['haiku', 'opus'].includes(args.cheap) ? { model: args.cheap } : {})",
+        "agent('x', { model: args.cheap.length > 0 ? args.options.model : undefined })",
+        "agent('x', custom ? options() : {})",
+        "const o = {}, tools = make(); tools.pin(o); agent('x', o)",
     ];
     all(&[WorkflowAdvisory], &sources);
     assert!(sources.iter().all(|source| script(source).on(SONNET).codes().is_empty()));

@@ -2,12 +2,20 @@
 
 use crate::client::frontmatter::Frontmatter;
 use crate::client::places::Places;
+use crate::host::limit::{Effort, Limit};
 use crate::host::{Host, Kind};
 use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// Stops a loop of linked folders.
 const DEEPEST_FOLDER: usize = 8;
+/// What it takes to list one entry of a folder.
+const STEPS_PER_ENTRY: usize = 16;
+const HEADER_BYTES_PER_STEP: u64 = 4;
+/// Reading this much of a header is part of opening its file. The rest is counted by its size.
+const USUAL_HEADER_BYTES: u64 = 2 << 10;
 
 /// An agent, skill or command file.
 #[derive(Clone, Debug)]
@@ -33,7 +41,11 @@ pub struct Catalog<'a> {
     places: Places,
     plugins: OnceCell<Vec<(String, PathBuf)>>,
     agents: OnceCell<Vec<Definition>>,
+    /// The positions in `agents` of each [loose](loosely) name.
+    agents_by_name: OnceCell<HashMap<String, Vec<usize>>>,
     skills: OnceCell<Vec<Definition>>,
+    workflows: OnceCell<Vec<(String, PathBuf)>>,
+    effort: Effort,
 }
 
 impl<'a> Catalog<'a> {
@@ -44,7 +56,10 @@ impl<'a> Catalog<'a> {
             places,
             plugins: OnceCell::new(),
             agents: OnceCell::new(),
+            agents_by_name: OnceCell::new(),
             skills: OnceCell::new(),
+            workflows: OnceCell::new(),
+            effort: Effort::default(),
         }
     }
 
@@ -58,11 +73,23 @@ impl<'a> Catalog<'a> {
         &self.places
     }
 
+    /// Fails if there were too many files to read them all, so that a definition may be missing.
+    pub fn check_complete(&self) -> Result<(), Limit> {
+        self.effort.check()
+    }
+
     /// The definition of an agent type: by its exact name, else ignoring case and separators.
     pub fn agent(&self, name: &str) -> Option<&Definition> {
-        let (agents, loose) = (self.agents(), loosely(name));
-        let exact = agents.iter().find(|agent| agent.name == name);
-        exact.or_else(|| agents.iter().find(|agent| loosely(&agent.name) == loose))
+        let agents = self.agents();
+        let by_name = self.agents_by_name.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<_>>::new();
+            for (position, agent) in agents.iter().enumerate() {
+                by_name.entry(loosely(&agent.name)).or_default().push(position);
+            }
+            by_name
+        });
+        let mut alike = by_name.get(&loosely(name))?.iter().filter_map(|&at| agents.get(at));
+        alike.clone().find(|agent| agent.name == name).or_else(|| alike.next())
     }
 
     /// Every agent definition, the one that wins a name first.
@@ -89,14 +116,16 @@ impl<'a> Catalog<'a> {
     }
 
     /// Every saved workflow with the prefix of its name, the one that wins a name first.
-    pub fn workflow_files(&self) -> Vec<(String, PathBuf)> {
+    pub fn workflow_files(&self) -> &[(String, PathBuf)] {
         let scripts_in = |root: Root| {
-            let files = self.host.list(&root.folder.join("workflows")).into_iter();
+            let files = self.list(&root.folder.join("workflows")).into_iter();
             let scripts = files.filter(|(path, _)| path.extension().is_some_and(|end| end == "js"));
             scripts.map(move |(path, _)| (root.prefix.clone(), path))
         };
-        let roots = self.roots(self.projects_for("workflows").chain(&self.places.user));
-        roots.into_iter().flat_map(scripts_in).collect()
+        self.workflows.get_or_init(|| {
+            let roots = self.roots(self.projects_for("workflows").chain(&self.places.user));
+            roots.into_iter().flat_map(scripts_in).collect()
+        })
     }
 
     fn projects_for(&self, kind: &str) -> impl Iterator<Item = &PathBuf> {
@@ -141,7 +170,7 @@ impl<'a> Catalog<'a> {
 
     fn skills_in(&self, root: &Root) -> Vec<Definition> {
         let mut skills = Vec::new();
-        for (folder, _) in self.host.list(&root.folder.join("skills")) {
+        for (folder, _) in self.list(&root.folder.join("skills")) {
             let path = folder.join("SKILL.md");
             let Some(header) = self.header(&path) else { continue };
             let names = [file_name(&folder)].into_iter().chain(header.name.clone());
@@ -173,8 +202,8 @@ impl<'a> Catalog<'a> {
     /// Each `.md` file below `folder`, with the folders between as `a:b:`.
     fn markdown_under(&self, folder: &Path, depth: usize) -> Vec<(String, PathBuf)> {
         let mut files = Vec::new();
-        for (path, kind) in self.host.list(folder) {
-            if kind == Kind::Folder && depth < DEEPEST_FOLDER && !self.host.overdue() {
+        for (path, kind) in self.list(folder) {
+            if kind == Kind::Folder && depth < DEEPEST_FOLDER {
                 let inner = self.markdown_under(&path, depth + 1).into_iter();
                 files.extend(
                     inner.map(|(folders, file)| (format!("{}:{folders}", file_name(&path)), file)),
@@ -186,11 +215,20 @@ impl<'a> Catalog<'a> {
         files
     }
 
+    fn list(&self, folder: &Path) -> Vec<(PathBuf, Kind)> {
+        let listed = self.effort.spend(Effort::OPEN).map(|()| self.host.list(folder));
+        let is_affordable =
+            |entries: &Vec<_>| self.effort.spend(entries.len() * STEPS_PER_ENTRY).is_ok();
+        listed.ok().filter(is_affordable).unwrap_or_default()
+    }
+
     fn header(&self, path: &Path) -> Option<Frontmatter> {
-        if self.host.overdue() {
-            return None;
-        }
-        self.host.open(path).ok().map(Frontmatter::read)
+        self.effort.spend(Effort::OPEN).ok()?;
+        let mut file = self.host.open(path).ok()?.take(u64::MAX);
+        let header = Frontmatter::read(&mut file);
+        let extra_bytes = (u64::MAX - file.limit()).saturating_sub(USUAL_HEADER_BYTES);
+        self.effort.spend((extra_bytes / HEADER_BYTES_PER_STEP) as usize).ok()?;
+        Some(header)
     }
 }
 

@@ -6,5 +6,6 @@ pub mod frontmatter;
 pub mod payload;
 pub mod places;
 pub mod plugins;
+pub mod release;
 pub mod settings;
 pub mod transcript;

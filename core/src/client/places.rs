@@ -68,7 +68,7 @@ pub enum Checkout {
 impl Places {
     /// The folders of a session in `cwd`.
     pub fn find(host: &dyn Host, cwd: Option<&Path>) -> Self {
-        let path = |name| host.var(name).map(PathBuf::from);
+        let path = |name| host.path_var(name);
         let home = path(HOME_VARIABLE).or_else(|| path("HOME"));
         let user = path(CONFIG_VARIABLE).or_else(|| Some(home.as_ref()?.join(".claude")));
         // `cwd` follows the model's `cd`, so the variable comes first.

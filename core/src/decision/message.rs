@@ -2,7 +2,7 @@
 
 use crate::facts::choices::Choices;
 use crate::facts::guarded::Guarded;
-use crate::facts::resolve::{Basis, FORCE_VARIABLE, Resolution, SUBAGENT_VARIABLE};
+use crate::facts::resolve::{Basis, Resolution, SUBAGENT_VARIABLE};
 use crate::facts::state::Stopped;
 use crate::facts::witness::Witness;
 use crate::host::text::shown;
@@ -83,7 +83,9 @@ fn prospect(resolution: &Resolution, caller: Option<&Witness>) -> String {
         (Basis::Hidden, _, Some(caller)) => {
             format!("has no pin that can be seen, and may inherit {caller}")
         }
-        (Basis::Inherited, Some(model), Some(caller)) if model.same_as(&caller.model) => {
+        (Basis::Inherited, Some(model), Some(caller))
+            if model.same_as(&caller.model) && !resolution.skips_unavailable =>
+        {
             format!("would inherit {caller}")
         }
         (_, Some(model), _) => format!("would run on {model} ({})", resolution.chain.join("; ")),
@@ -175,7 +177,7 @@ impl Display for Fix {
             Self::Choose(how, choices) => return choose(f, *how, choices),
             Self::CorrectFault(fault) => return write!(f, "A fault in the policy may be why: {fault}"),
             Self::CheckGateway { requested } => return write!(f, "It answered in place of {requested}, so check your gateway or provider."),
-            Self::WorkWithoutSubagent => return write!(f, "No pin can change that while {FORCE_VARIABLE} is set; do the work without a subagent."),
+            Self::WorkWithoutSubagent { variable } => return write!(f, "No pin can change that while {variable} is set; do the work without a subagent."),
             Self::SubagentIsStopped => "This subagent is stopped.",
             Self::ItIsStopped => "It is stopped.",
             Self::RetryIfChanged => "If the model has changed since, retry the call.",

@@ -1,5 +1,6 @@
 //! Everything that the rules may look at, gathered before they run.
 
+mod available;
 pub mod caller;
 pub mod choices;
 pub mod guarded;
@@ -88,7 +89,7 @@ impl<'a> Facts<'a> {
     ) -> Self {
         let host = catalog.host();
         let resolver = Resolver::gather(request.spawns(), catalog);
-        let is_late = !request.spawns().is_empty() && host.overdue();
+        let may_lack_definition = !request.spawns().is_empty() && catalog.check_complete().is_err();
         let default_model = match &request {
             Request::Launches(_, launches) if launches.iter().any(|it| it.uses_default) => {
                 shell::default_model(host, &Settings::load(host, catalog.places()))
@@ -99,7 +100,7 @@ impl<'a> Facts<'a> {
             payload,
             caller,
             witnesses: Witnesses::default(),
-            request: if is_late { Request::PastLimit(Limit::Effort) } else { request },
+            request: if may_lack_definition { Request::PastLimit(Limit::Effort) } else { request },
             now: host.now(),
             state: State::default(),
             settings: SettingsFacts::default(),

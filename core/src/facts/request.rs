@@ -1,4 +1,4 @@
-//! What a tool call asks for.  It never says who asks.
+//! What a tool call asks for. It never says who asks.
 
 use crate::client::catalog::Catalog;
 use crate::client::payload::Call;
@@ -6,7 +6,7 @@ use crate::facts::guarded::Guarded;
 use crate::facts::shell::{Launch, launched_model, launches};
 use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::host::json::Json;
-use crate::host::limit::{Limit, TARGETS};
+use crate::host::limit::{Limit, NAME_BYTES, TARGETS};
 use crate::host::{Host, lexical};
 use std::path::{Path, PathBuf};
 
@@ -78,7 +78,12 @@ impl Request {
     }
 
     fn of_spawns(spawns: Vec<Spawn>, catalog: &Catalog) -> Result<Self, Limit> {
-        if spawns.len() > TARGETS || catalog.host().overdue() {
+        catalog.check_complete()?;
+        let name_bytes = |spawn: &Spawn| {
+            let pin = if let Pin::Named(name) = &spawn.pin { name.len() } else { 0 };
+            pin + spawn.agent_type.as_ref().map_or(0, String::len)
+        };
+        if spawns.len() > TARGETS || spawns.iter().map(name_bytes).sum::<usize>() > NAME_BYTES {
             return Err(Limit::Effort);
         }
         Ok(if spawns.is_empty() { Self::Ordinary } else { Self::Spawns(spawns) })

@@ -1,6 +1,9 @@
 //! Which model a spawn will get, and why.
 
 use crate::client::catalog::{Catalog, Definition, loosely};
+use crate::client::release::Release;
+use crate::client::settings::{Settings, is_on};
+use crate::facts::available::{AVAILABLE_SETTING, Available};
 use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::host::text::shown;
 use crate::model::{FAMILIES, ModelId};
@@ -10,6 +13,9 @@ use std::collections::BTreeMap;
 pub const SUBAGENT_VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL";
 /// The variable that overrides every pin.
 pub(crate) const FORCE_VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
+/// The variable that overrides every pin in a workflow.
+pub const WORKFLOW_VARIABLE: &str = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
+const WORKFLOW_VARIABLE_SINCE: Release = Release(2, 1, 296);
 pub(crate) const DEFAULT_TYPE: &str = "general-purpose";
 
 /// Explore runs on Opus when the caller is of one of these families.
@@ -17,7 +23,7 @@ const ABOVE_OPUS: [&str; 2] = ["fable", "mythos"];
 
 /// What an agent type says about its model.
 #[derive(Clone, Copy, PartialEq)]
-enum Wish<'a> {
+enum Declared<'a> {
     Nothing,
     Model(&'a str),
     InheritUpToOpus,
@@ -25,14 +31,14 @@ enum Wish<'a> {
     Fork,
 }
 
-const BUILT_IN: [(&str, Wish); 7] = [
-    (DEFAULT_TYPE, Wish::Nothing),
-    ("claude", Wish::Nothing),
-    ("Plan", Wish::Model("inherit")),
-    ("Explore", Wish::InheritUpToOpus),
-    ("statusline-setup", Wish::Model("sonnet")),
-    ("claude-code-guide", Wish::Model("haiku")),
-    ("fork", Wish::Fork),
+const BUILT_IN: [(&str, Declared); 7] = [
+    (DEFAULT_TYPE, Declared::Nothing),
+    ("claude", Declared::Nothing),
+    ("Plan", Declared::Model("inherit")),
+    ("Explore", Declared::InheritUpToOpus),
+    ("statusline-setup", Declared::Model("sonnet")),
+    ("claude-code-guide", Declared::Model("haiku")),
+    ("fork", Declared::Fork),
 ];
 
 /// The model that a spawn will get.
@@ -46,6 +52,8 @@ pub struct Resolution {
     pub control: Control,
     /// The steps, for people.
     pub chain: Vec<String>,
+    /// Whether the client skips a model that was named, since `availableModels` leaves it out.
+    pub skips_unavailable: bool,
 }
 
 /// What decides a spawn's model.
@@ -66,8 +74,8 @@ pub enum Control {
     Pin,
     /// Nobody: a fork always inherits.
     Fork,
-    /// `CLAUDE_CODE_SUBAGENT_MODEL_FORCE`.
-    Forced,
+    /// This variable.
+    Forced(&'static str),
 }
 
 /// The variables and definitions that decide which model a spawn gets.
@@ -75,6 +83,7 @@ pub(super) struct Resolver {
     variables: BTreeMap<String, String>,
     /// By the agent type that found each.
     definitions: BTreeMap<String, Definition>,
+    available: Option<Available>,
 }
 
 impl Resolver {
@@ -82,47 +91,67 @@ impl Resolver {
     pub fn gather(spawns: &[Spawn], catalog: &Catalog) -> Self {
         let names = [SUBAGENT_VARIABLE, FORCE_VARIABLE].map(str::to_owned).into_iter();
         let names = names.chain(FAMILIES.map(remap_variable));
-        let variables: BTreeMap<_, _> =
-            names.filter_map(|name| catalog.host().var(&name).map(|value| (name, value))).collect();
+        let host = catalog.host();
+        let mut variables: BTreeMap<_, _> =
+            names.filter_map(|name| host.var(&name).map(|value| (name, value))).collect();
+        if let Some(model) = host.var(WORKFLOW_VARIABLE)
+            && Release::running(host).is_none_or(|client| client >= WORKFLOW_VARIABLE_SINCE)
+        {
+            variables.insert(WORKFLOW_VARIABLE.to_owned(), model);
+        }
+        let available =
+            spawns.first().and_then(|_| Available::of(&Settings::load(host, catalog.places())));
         let definition = |spawn: &Spawn| {
             let agent_type = spawn.agent_type.as_deref().unwrap_or(DEFAULT_TYPE);
             let has_a_say = spawn.pin == Pin::Absent
                 || variables.contains_key(FORCE_VARIABLE)
-                || built_in(agent_type) == Some(Wish::Fork);
-            let found = (has_a_say && !catalog.host().overdue()).then(|| catalog.agent(agent_type));
+                || built_in(agent_type) == Some(Declared::Fork);
+            let found = has_a_say.then(|| catalog.agent(agent_type));
             Some((agent_type.to_owned(), found??.clone()))
         };
-        Self { definitions: spawns.iter().filter_map(definition).collect(), variables }
+        Self { definitions: spawns.iter().filter_map(definition).collect(), variables, available }
     }
 
     pub fn var(&self, name: &str) -> Option<String> {
         self.variables.get(name).cloned()
     }
+
+    /// The model that a variable names. `inherit` is the same as none.
+    fn model_in(&self, variable: &str) -> Option<String> {
+        self.var(variable).filter(|value| !is_inherit(value))
+    }
 }
 
 /// Follows the client's order of precedence. The first step that names a model wins.
 pub(super) fn resolve(spawn: &Spawn, caller: Option<&ModelId>, known: &Resolver) -> Resolution {
-    let mut steps = Steps { known, caller, control: Control::Pin, chain: Vec::new() };
+    let mut steps =
+        Steps { known, caller, control: Control::Pin, chain: Vec::new(), skips_unavailable: false };
     let agent_type = spawn.agent_type.as_deref().unwrap_or(DEFAULT_TYPE);
-    let variable = known.var(SUBAGENT_VARIABLE).filter(|value| !is_inherit(value));
-    let forced = known
-        .var(FORCE_VARIABLE)
-        .is_some_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
+    let variable = known.model_in(SUBAGENT_VARIABLE);
+    let forced = known.var(FORCE_VARIABLE).is_some_and(|value| is_on(&value));
 
-    if built_in(agent_type) == Some(Wish::Fork) && wish(agent_type, known).0 == Wish::Fork {
+    if built_in(agent_type) == Some(Declared::Fork)
+        && declared(agent_type, known).0 == Declared::Fork
+    {
         steps.control = Control::Fork;
         return steps.note("a fork takes no pin").inherit();
     }
     let skill_inherits = matches!((&spawn.route, &spawn.pin), (Route::Skill(_), Pin::Named(name)) if is_inherit(name));
-    // Such a skill beats the variable, but has no other way out when there is none.
+    // A skill that says `inherit` does so even when a model is forced, so editing the skill is a fix.
+    // With no model to force, every spawn inherits, and no edit helps.
     if forced && (!skill_inherits || variable.is_none()) {
-        steps.control = Control::Forced;
+        steps.control = Control::Forced(FORCE_VARIABLE);
         let steps = steps.note(format!("{FORCE_VARIABLE} overrides pins"));
-        return match (variable, wish(agent_type, known).0) {
-            (Some(variable), _) => steps.by_variable(&variable),
-            (None, Wish::InheritUpToOpus) => steps.inherit_up_to_opus(),
+        return match (variable, declared(agent_type, known).0) {
+            (Some(_), _) => steps.by_default(),
+            (None, Declared::InheritUpToOpus) => steps.inherit_up_to_opus(),
             (None, _) => steps.inherit(),
         };
+    }
+    if let (Route::Workflow { .. }, Some(name)) = (&spawn.route, known.model_in(WORKFLOW_VARIABLE))
+    {
+        steps.control = Control::Forced(WORKFLOW_VARIABLE);
+        return steps.note(format!("{WORKFLOW_VARIABLE} says {}", shown(&name))).by_name(&name);
     }
     match &spawn.pin {
         Pin::Named(name) if matches!(spawn.route, Route::Skill(_)) => {
@@ -137,16 +166,13 @@ pub(super) fn resolve(spawn: &Spawn, caller: Option<&ModelId>, known: &Resolver)
         Pin::Hidden => return steps.note("its options cannot be seen").end(None, Basis::Hidden),
         Pin::Absent => {}
     }
-    let (wish, source) = wish(agent_type, known);
-    match (wish, variable) {
-        (Wish::Model(name), _) => steps.note(format!("{source} says {}", shown(name))).by_pin(name),
-        (Wish::InheritUpToOpus, _) => {
+    let (said, source) = declared(agent_type, known);
+    match said {
+        Declared::Model(name) => steps.note(format!("{source} says {}", shown(name))).by_pin(name),
+        Declared::InheritUpToOpus => {
             steps.note(format!("{source} inherits up to Opus")).inherit_up_to_opus()
         }
-        (_, Some(variable)) => {
-            steps.note(format!("{source} names no model")).by_variable(&variable)
-        }
-        (_, None) => steps.note(format!("{source} names no model")).inherit(),
+        _ => steps.note(format!("{source} names no model")).by_default(),
     }
 }
 
@@ -168,13 +194,13 @@ pub(crate) fn is_built_in(agent_type: &str) -> bool {
     built_in(agent_type).is_some()
 }
 
-fn built_in(agent_type: &str) -> Option<Wish<'static>> {
+fn built_in(agent_type: &str) -> Option<Declared<'static>> {
     let loose = loosely(agent_type);
-    BUILT_IN.iter().find(|(name, _)| loosely(name) == loose).map(|(_, wish)| *wish)
+    BUILT_IN.iter().find(|(name, _)| loosely(name) == loose).map(|(_, declared)| *declared)
 }
 
-/// What an agent type wishes for, and where that is written.
-fn wish<'a>(agent_type: &str, known: &'a Resolver) -> (Wish<'a>, String) {
+/// What an agent type says about its model, and where that is written.
+fn declared<'a>(agent_type: &str, known: &'a Resolver) -> (Declared<'a>, String) {
     // A built-in's exact name is a better match than a definition's loose one.
     let is_exact_built_in = BUILT_IN.iter().any(|(name, _)| *name == agent_type);
     let definition = known
@@ -183,12 +209,12 @@ fn wish<'a>(agent_type: &str, known: &'a Resolver) -> (Wish<'a>, String) {
         .filter(|found| !is_exact_built_in || found.name == agent_type);
     match (definition, built_in(agent_type)) {
         (Some(found), _) => (
-            found.header.model.as_deref().map_or(Wish::Nothing, Wish::Model),
+            found.header.model.as_deref().map_or(Declared::Nothing, Declared::Model),
             shown(&found.path.to_string_lossy()),
         ),
-        (None, Some(wish)) => (wish, format!("the built-in {} agent", shown(agent_type))),
+        (None, Some(declared)) => (declared, format!("the built-in {} agent", shown(agent_type))),
         (None, None) => {
-            (Wish::Nothing, format!("{}, which has no definition on disk,", shown(agent_type)))
+            (Declared::Nothing, format!("{}, which has no definition on disk,", shown(agent_type)))
         }
     }
 }
@@ -202,6 +228,7 @@ struct Steps<'a> {
     caller: Option<&'a ModelId>,
     control: Control,
     chain: Vec<String>,
+    skips_unavailable: bool,
 }
 
 impl Steps<'_> {
@@ -211,7 +238,8 @@ impl Steps<'_> {
     }
 
     fn end(self, model: Option<ModelId>, basis: Basis) -> Resolution {
-        Resolution { model, basis, control: self.control, chain: self.chain }
+        let Self { control, chain, skips_unavailable, .. } = self;
+        Resolution { model, basis, control, chain, skips_unavailable }
     }
 
     fn inherit(self) -> Resolution {
@@ -221,7 +249,11 @@ impl Steps<'_> {
 
     fn inherit_up_to_opus(self) -> Resolution {
         if self.caller.is_some_and(|caller| ABOVE_OPUS.iter().any(|family| caller.is_of(family))) {
-            return self.note("the caller is above Opus").through_alias("opus", Basis::Inherited);
+            return self.note("the caller is above Opus").run(
+                "opus",
+                Basis::Inherited,
+                Self::by_default,
+            );
         }
         self.inherit()
     }
@@ -237,26 +269,44 @@ impl Steps<'_> {
     }
 
     fn by_name(self, name: &str) -> Resolution {
-        if is_inherit(name) { self.inherit() } else { self.through_alias(name, Basis::Pinned) }
+        if is_inherit(name) {
+            self.inherit()
+        } else {
+            self.run(name, Basis::Pinned, Self::by_default)
+        }
     }
 
-    fn by_variable(self, name: &str) -> Resolution {
-        self.note(format!("{SUBAGENT_VARIABLE} says {}", shown(name)))
-            .through_alias(name, Basis::Pinned)
+    /// Where a spawn ends up when nothing else names a model that can be used.
+    fn by_default(self) -> Resolution {
+        let Some(name) = self.known.model_in(SUBAGENT_VARIABLE) else { return self.inherit() };
+        let steps = self.note(format!("{SUBAGENT_VARIABLE} says {}", shown(&name)));
+        steps.run(&name, Basis::Pinned, Self::inherit)
     }
 
-    fn through_alias(self, name: &str, basis: Basis) -> Resolution {
+    /// Ends on the model that `name` stands for, or goes on `otherwise` if that is not available.
+    fn run(mut self, name: &str, basis: Basis, otherwise: fn(Self) -> Resolution) -> Resolution {
         // Only the main thread plans, so a subagent gets `opusplan`'s other half.
         let id = ModelId::new(if name.trim().eq_ignore_ascii_case("opusplan") {
             "sonnet"
         } else {
             name
         });
-        match remap(&id, |name| self.known.var(name)) {
-            Some((model, variable)) => {
-                self.note(format!("{variable} makes that {model}")).end(Some(model), basis)
+        let known = self.known;
+        let mut model = id.clone();
+        if let Some((remapped, variable)) = remap(&id, |name| known.var(name)) {
+            self = self.note(format!("{variable} makes that {remapped}"));
+            model = remapped;
+        }
+        let Some(available) = &known.available else { return self.end(Some(model), basis) };
+        match available.admit(&model).or_else(|| available.admit(&id)) {
+            Some(admitted) if *admitted == model => self.end(Some(model), basis),
+            Some(admitted) => self
+                .note(format!("{AVAILABLE_SETTING} makes that {admitted}"))
+                .end(Some(admitted.clone()), basis),
+            None => {
+                self.skips_unavailable = true;
+                otherwise(self.note(format!("{AVAILABLE_SETTING} leaves that out")))
             }
-            None => self.end(Some(id), basis),
         }
     }
 }

@@ -1,6 +1,11 @@
 //! How much modelgate is prepared to read.
+//!
+//! Every limit is on size or on work done. None is on the wall clock, since a stalled machine or
+//! a slow disk says nothing about the input.
 
+use std::cell::Cell;
 use std::fmt;
+use std::time::Duration;
 
 /// The largest payload, in bytes.
 pub const PAYLOAD_BYTES: usize = 64 << 20;
@@ -8,10 +13,18 @@ pub const PAYLOAD_BYTES: usize = 64 << 20;
 pub const PAYLOAD_READ_BYTES: u64 = PAYLOAD_BYTES as u64 + 4;
 /// How far from its end a transcript is searched, in bytes.
 pub const TRANSCRIPT_BYTES: u64 = 64 << 20;
+/// How many of a transcript's last lines are searched.
+pub const TRANSCRIPT_LINES: usize = 250_000;
 /// The client's own limit on a workflow script, in UTF-16 units.
 pub const SCRIPT_CHARS: usize = 524_288;
 /// How many launches, or spawns that differ, one call may ask for.
 pub const TARGETS: usize = 1024;
+/// How long the models and agent types that one call names may be in all, in bytes.
+pub const NAME_BYTES: usize = 256 << 10;
+/// The processor time for parsing the scripts of one call. That parser cannot count its steps.
+pub const PARSER_TIME: Duration = Duration::from_millis(200);
+/// The memory for parsing one script, in bytes.
+pub const PARSER_BYTES: u64 = 256 << 20;
 /// The largest policy file, in bytes.
 pub const POLICY_BYTES: u64 = 256 << 10;
 /// The largest settings file or frontmatter, in bytes.
@@ -24,7 +37,7 @@ pub enum Limit {
     Payload,
     /// A script is over [`SCRIPT_CHARS`].
     ScriptSize,
-    /// Reading the request takes too much time, memory or nesting.
+    /// Reading the request takes too much work, memory or nesting.
     Effort,
 }
 
@@ -33,7 +46,28 @@ impl fmt::Display for Limit {
         match self {
             Self::Payload => write!(f, "it is larger than {} MiB", PAYLOAD_BYTES >> 20),
             Self::ScriptSize => write!(f, "its script is longer than {SCRIPT_CHARS} characters"),
-            Self::Effort => f.write_str("it is too long or too deeply nested to read in time"),
+            Self::Effort => f.write_str("it is too long or too deeply nested to read"),
         }
+    }
+}
+
+/// The work that one reader has done, in steps of about a tenth of a microsecond.
+#[derive(Default)]
+pub(crate) struct Effort(Cell<usize>);
+
+impl Effort {
+    const MOST_STEPS: usize = 2_000_000;
+    /// What it takes to open a file or a folder.
+    pub const OPEN: usize = 128;
+
+    /// Counts `steps`, and fails from the moment that there have been too many.
+    pub fn spend(&self, steps: usize) -> Result<(), Limit> {
+        self.0.set(self.0.get().saturating_add(steps));
+        self.check()
+    }
+
+    /// Whether the work so far is within the limit.
+    pub fn check(&self) -> Result<(), Limit> {
+        if self.0.get() > Self::MOST_STEPS { Err(Limit::Effort) } else { Ok(()) }
     }
 }

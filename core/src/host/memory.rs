@@ -1,15 +1,17 @@
 //! A host made of values, for examples, tests and the verdict table.
 
-use crate::host::{Host, Kind, Source};
+use crate::host::{Host, Job, Kind, Source};
 use jiff::Timestamp;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 /// Files and variables in memory. `HOME` is `/home/u`, and managed settings are in `/managed`.
 ///
-/// It runs parsers on the caller's stack and with no deadline, so hostile scripts need a real host.
+/// It runs parsers on the caller's stack and never gives one up, so hostile scripts need a real host.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     vars: BTreeMap<String, String>,
@@ -17,7 +19,6 @@ pub struct Memory {
     late: RefCell<Vec<(PathBuf, Vec<u8>)>>,
     waited: Cell<bool>,
     now: Timestamp,
-    overdue: bool,
 }
 
 impl Memory {
@@ -49,11 +50,6 @@ impl Memory {
         Self { now, ..self }
     }
 
-    /// Uses up the time for the verdict.
-    pub fn out_of_time(self) -> Self {
-        Self { overdue: true, ..self }
-    }
-
     /// Whether the judge has waited.
     pub fn waited(&self) -> bool {
         self.waited.get()
@@ -61,8 +57,8 @@ impl Memory {
 }
 
 impl Host for Memory {
-    fn var(&self, name: &str) -> Option<String> {
-        self.vars.get(name).filter(|value| !value.is_empty()).cloned()
+    fn var_os(&self, name: &str) -> Option<OsString> {
+        self.vars.get(name).filter(|value| !value.is_empty()).map(OsString::from)
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Source + '_>> {
@@ -105,11 +101,8 @@ impl Host for Memory {
         !self.waited.replace(true)
     }
 
-    fn overdue(&self) -> bool {
-        self.overdue
-    }
-
-    fn confine(&self, _stack_bytes: usize, job: Box<dyn FnOnce() + Send>) {
+    fn confine(&self, _stack_bytes: usize, _most_time: Duration, job: Job) -> Duration {
         job();
+        Duration::ZERO
     }
 }

@@ -9,8 +9,10 @@ pub use memory::Memory;
 
 use jiff::Timestamp;
 use limit::Limit;
+use std::ffi::OsString;
 use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 use text::decode;
 
 /// An open regular file.
@@ -26,10 +28,23 @@ pub enum Kind {
     Folder,
 }
 
+/// A parser's work, which the host may run on another thread.
+pub type Job = Box<dyn FnOnce() + Send>;
+
 /// What the judge may ask of the machine. [`Memory`](crate::Memory) is one without a disk.
 pub trait Host {
     /// An environment variable, unless it is unset or empty.
-    fn var(&self, name: &str) -> Option<String>;
+    fn var_os(&self, name: &str) -> Option<OsString>;
+
+    /// A variable that holds text, such as a model's name.
+    fn var(&self, name: &str) -> Option<String> {
+        Some(self.var_os(name)?.to_string_lossy().into_owned())
+    }
+
+    /// A variable that holds a path, which need not be UTF-8.
+    fn path_var(&self, name: &str) -> Option<PathBuf> {
+        self.var_os(name).map(PathBuf::from)
+    }
 
     /// Opens a regular file. Anything else is an error, and never a wait.
     fn open(&self, path: &Path) -> io::Result<Box<dyn Source + '_>>;
@@ -52,11 +67,9 @@ pub trait Host {
     /// Sleeps a moment so that the transcript can catch up. False once the wait is used up.
     fn pause(&self) -> bool;
 
-    /// Whether the time for this verdict has run out.
-    fn overdue(&self) -> bool;
-
-    /// Runs a parser on a stack of `stack_bytes`, and gives it up if it takes too much time or memory.
-    fn confine(&self, stack_bytes: usize, job: Box<dyn FnOnce() + Send>);
+    /// Runs a parser on a stack of `stack_bytes`, and returns the processor time that it took.
+    /// Gives it up once it has taken `most_time`, or [`limit::PARSER_BYTES`] of memory.
+    fn confine(&self, stack_bytes: usize, most_time: Duration, job: Job) -> Duration;
 }
 
 /// The text of a file of at most `most_bytes`.
@@ -75,15 +88,29 @@ pub fn text_of(source: impl Read, most_bytes: u64) -> io::Result<String> {
     Ok(decode(&bytes).into_owned())
 }
 
-/// The result of a parser that was [confined](Host::confine). One that does not finish is past a limit.
-pub(crate) fn confined<T: Send + 'static>(
-    host: &dyn Host,
-    stack_bytes: usize,
-    parse: impl FnOnce() -> Result<T, Limit> + Send + 'static,
-) -> Result<T, Limit> {
-    let (sender, result) = std::sync::mpsc::sync_channel(1);
-    host.confine(stack_bytes, Box::new(move || drop(sender.send(parse()))));
-    result.try_recv().unwrap_or(Err(Limit::Effort))
+/// Runs the parsers of one call [confined](Host::confine), within [`limit::PARSER_TIME`] in all.
+pub(crate) struct Confinement<'a> {
+    host: &'a dyn Host,
+    time_left: Duration,
+}
+
+impl<'a> Confinement<'a> {
+    pub fn new(host: &'a dyn Host) -> Self {
+        Self { host, time_left: limit::PARSER_TIME }
+    }
+
+    /// The result of `parse`. One that does not finish is past a limit.
+    pub fn run<T: Send + 'static>(
+        &mut self,
+        stack_bytes: usize,
+        parse: impl FnOnce() -> Result<T, Limit> + Send + 'static,
+    ) -> Result<T, Limit> {
+        let (sender, result) = std::sync::mpsc::sync_channel(1);
+        let job = Box::new(move || drop(sender.send(parse())));
+        let taken = self.host.confine(stack_bytes, self.time_left, job);
+        self.time_left = self.time_left.checked_sub(taken).ok_or(Limit::Effort)?;
+        result.try_recv().unwrap_or(Err(Limit::Effort))
+    }
 }
 
 /// `path` without `.` and `..`, as the client reads a tool's path: by its text alone.

@@ -119,7 +119,9 @@ pub enum Fix {
         requested: ModelId,
     },
     CheckGatewayOrBan,
-    WorkWithoutSubagent,
+    WorkWithoutSubagent {
+        variable: &'static str,
+    },
     OtherSeat,
     UserApproves,
     LeaveToUser,

@@ -110,7 +110,7 @@ impl Candidate<'_> {
 
     fn fix(&self) -> Fix {
         let how = match (&self.spawn.route, self.resolution.control) {
-            (_, Control::Forced) => return Fix::WorkWithoutSubagent,
+            (_, Control::Forced(variable)) => return Fix::WorkWithoutSubagent { variable },
             (Route::Agent, Control::Fork) => How::ReplaceFork,
             (Route::Agent, _) => How::PinCall,
             (Route::Skill(_), _) => How::ReplaceSkill,

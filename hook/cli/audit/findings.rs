@@ -89,7 +89,6 @@ pub fn all(ledger: &Ledger, chosen: Option<&Policy>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (key, thread, responses) in ledger.by_thread() {
         let site = sites.of(thread);
-        machine.restart_clock();
         let definition =
             thread.agent_type.as_ref().filter(|_| thread.pin.is_none() && thread.skill.is_none());
         let defined_pin = definition

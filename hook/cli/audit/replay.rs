@@ -103,7 +103,6 @@ impl Site<'_> {
         }
         let cwd = line.cwd.and_then(Json::text);
         let call = Call { tool: tool.to_owned(), input: Some(input), ..Call::default() };
-        machine.restart_clock();
         machine.set_vars(Rc::clone(&self.variables));
         let request = Request::of(&call, cwd.as_deref().map(Path::new), &self.catalog);
         if matches!(request, Request::Ordinary) {

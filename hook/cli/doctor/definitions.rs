@@ -97,7 +97,7 @@ fn plain_uses(setup: &Setup) -> Vec<PlainUse> {
         tool,
         input: json!({key: it.name}),
     });
-    let workflows = catalog.workflow_files().into_iter().map(|(prefix, path)| PlainUse {
+    let workflows = catalog.workflow_files().iter().cloned().map(|(prefix, path)| PlainUse {
         name: prefix + &path.file_stem().unwrap_or_default().to_string_lossy(),
         tool: "Workflow",
         input: json!({"scriptPath": path.to_string_lossy()}),
@@ -119,7 +119,6 @@ fn block(setup: &Setup, model: Option<&ModelId>, plain_use: &PlainUse) -> Option
         cwd: places.start.clone(),
         ..Payload::default()
     };
-    setup.machine.restart_clock();
     let facts = Facts::gather(&payload, &setup.policy, &setup.catalog);
     let mut findings = decide(facts, &setup.policy, places).findings.into_iter();
     // The `defaults` check reports a banned default model.

@@ -112,7 +112,6 @@ impl Doctor {
         let setup = Setup::read(&machine, Client::find(&session::places(&machine)));
         let (mut problems, mut notes, mut passed) = (vec![], vec![], Vec::<&str>::new());
         for (name, well, check) in CHECKS {
-            machine.restart_clock();
             let remarks = check(&setup);
             if !self.json {
                 show(well, &remarks);

@@ -93,8 +93,8 @@ fn flaw(hook: Json, is_alone: bool, program: &Path, host: &dyn Host) -> Option<&
 fn expand(program: &str, host: &dyn Host) -> PathBuf {
     let below_home =
         ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| program.strip_prefix(home));
-    match below_home.zip(host.var(HOME_VARIABLE)) {
-        Some((rest, home)) => Path::new(&home).join(rest),
+    match below_home.zip(host.path_var(HOME_VARIABLE)) {
+        Some((rest, home)) => home.join(rest),
         None => program.into(),
     }
 }

@@ -1,6 +1,6 @@
 //! Reads lines from the end of a file, loading only those that hold a mark.
 
-use crate::host::limit::TRANSCRIPT_BYTES;
+use crate::host::limit::{TRANSCRIPT_BYTES, TRANSCRIPT_LINES};
 use crate::host::{Host, Source};
 use memchr::{memmem::Finder, memrchr};
 use std::io::{self, SeekFrom};
@@ -10,11 +10,8 @@ use std::path::Path;
 /// The first read is small, because touching memory costs more than a second read.
 pub const FIRST_READ: u64 = 8 << 10;
 const LARGEST_READ: u64 = 64 << 10;
-/// This much is searched even when time is up, so that a stalled machine loses no ordinary witness.
-const ALWAYS_SEARCHED: u64 = 8 << 20;
 
 pub(super) struct Backward<'a> {
-    host: &'a dyn Host,
     source: Box<dyn Source + 'a>,
     mark: Finder<'a>,
     /// Nothing before this offset is read.
@@ -30,7 +27,6 @@ impl<'a> Backward<'a> {
         let mut source = host.open(path)?;
         let length = source.seek(SeekFrom::End(0))?;
         Ok(Self {
-            host,
             source,
             mark: Finder::new(mark),
             floor: length.saturating_sub(TRANSCRIPT_BYTES),
@@ -44,7 +40,8 @@ impl<'a> Backward<'a> {
     /// What `read` makes of the last marked line that it makes something of.
     pub fn find<T>(mut self, read: impl Fn(&[u8]) -> Option<T>) -> io::Result<Option<T>> {
         let mut end = self.length;
-        while let Some((start, marked)) = self.line_before(end)? {
+        for _ in 0..TRANSCRIPT_LINES {
+            let Some((start, marked)) = self.line_before(end)? else { break };
             if marked && let Some(found) = read(self.bytes(start..end)?) {
                 return Ok(Some(found));
             }
@@ -79,9 +76,6 @@ impl<'a> Backward<'a> {
 
     fn bytes(&mut self, range: Range<u64>) -> io::Result<&[u8]> {
         if !range.is_empty() && self.loaded(range.clone()).is_none() {
-            if self.length - range.end > ALWAYS_SEARCHED && self.host.overdue() {
-                return Err(io::ErrorKind::TimedOut.into());
-            }
             self.window.resize((range.end - range.start) as usize, 0);
             self.window_start = range.start;
             self.source.seek(SeekFrom::Start(range.start))?;

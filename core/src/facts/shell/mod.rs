@@ -9,7 +9,7 @@ use crate::client::settings::Settings;
 use crate::facts::resolve::{remap, remap_variable};
 use crate::host::json::Json;
 use crate::host::limit::{Limit, TARGETS};
-use crate::host::{Host, confined};
+use crate::host::{Confinement, Host};
 use crate::model::seat::{SEAT_VARIABLE, Seat};
 use crate::model::{FAMILIES, ModelId};
 use commands::each_command;
@@ -47,7 +47,7 @@ pub(crate) fn launches(script: &str, host: &dyn Host) -> Result<Vec<Launch>, Lim
     let remaps: Variables =
         remaps.filter_map(|name| host.var(&name).map(|value| (name, value))).collect();
     let script = script.to_owned();
-    confined(host, script.len() * STACK_PER_BYTE, move || {
+    Confinement::new(host).run(script.len() * STACK_PER_BYTE, move || {
         let mut found = Vec::new();
         collect(Inner::Script(script), remaps, None, 0, &mut found)?;
         let models: usize = found.iter().map(|launch| launch.models.len().max(1)).sum();

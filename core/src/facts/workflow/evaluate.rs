@@ -1,7 +1,7 @@
 //! What an expression may be, as far as literals, consts, spreads, ternaries and `args` show.
 
 use super::value::{Object, Value, Values};
-use crate::host::limit::Limit;
+use crate::host::limit::{Effort, Limit};
 use oxc_ast::ast::{
     BinaryExpression, ChainElement, ConditionalExpression, Expression, LogicalExpression,
     LogicalOperator, MemberExpression, ObjectExpression, ObjectPropertyKind, PropertyKey,
@@ -10,15 +10,13 @@ use oxc_ast::ast::{
 use oxc_semantic::{Semantic, SymbolId};
 use std::collections::HashMap;
 
-/// Ternaries and spreads multiply, so the work on one script is counted.
-const MOST_STEPS: usize = 2_000_000;
-
 pub(super) struct Evaluator<'s, 'a> {
     pub semantic: &'s Semantic<'a>,
     pub args: Values,
     /// What each variable may be. The global `args` has no symbol.
     pub known: HashMap<Option<SymbolId>, Values>,
-    steps: usize,
+    /// Ternaries and spreads multiply, so the work on one script is counted.
+    pub effort: Effort,
 }
 
 pub(super) type Outcome = Result<Values, Limit>;
@@ -29,7 +27,7 @@ pub(super) fn unknown() -> Values {
 
 impl<'s, 'a> Evaluator<'s, 'a> {
     pub fn new(semantic: &'s Semantic<'a>, args: Values) -> Self {
-        Self { semantic, args, known: HashMap::new(), steps: 0 }
+        Self { semantic, args, known: HashMap::new(), effort: Effort::default() }
     }
 
     pub fn values(&mut self, expression: &Expression<'a>) -> Outcome {
@@ -74,17 +72,11 @@ impl<'s, 'a> Evaluator<'s, 'a> {
                     None => unknown(),
                 }
             }
-
             _ => self.member(expression.as_member_expression())?,
         };
-        self.spend(values.len())?;
+        self.effort.spend(values.len())?;
         values.dedup();
         Ok(values)
-    }
-
-    pub fn spend(&mut self, steps: usize) -> Result<(), Limit> {
-        self.steps += steps;
-        if self.steps > MOST_STEPS { Err(Limit::Effort) } else { Ok(()) }
     }
 
     /// One object for each way that its spreads may turn out.
@@ -94,7 +86,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             match property {
                 ObjectPropertyKind::ObjectProperty(property) => {
                     let (key, values) = (self.key(&property.key)?, self.values(&property.value)?);
-                    self.spend(objects.len() * values.len())?;
+                    self.effort.spend(objects.len() * values.len())?;
                     for object in &mut objects {
                         match &key {
                             Some(key) => object.set(key, values.clone()),
@@ -107,7 +99,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
                     for (object, source) in
                         objects.iter().flat_map(|object| sources.iter().map(move |s| (object, s)))
                     {
-                        self.spend(object.weight() + source.weight())?;
+                        self.effort.spend(object.weight() + source.weight())?;
                         let mut object = object.clone();
                         object.spread(source);
                         grown.push(object);
@@ -214,7 +206,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             let field =
                 key.filter(|_| !matches!(object, Value::Text(_))).and_then(|key| object.field(key));
             let field = field.unwrap_or_else(unknown);
-            self.spend(field.len())?;
+            self.effort.spend(field.len())?;
             values.extend(field);
         }
         Ok(values)

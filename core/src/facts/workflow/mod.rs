@@ -8,9 +8,9 @@ mod variables;
 use crate::client::catalog::Catalog;
 use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::host::json::Json;
-use crate::host::limit::{Limit, SCRIPT_CHARS};
+use crate::host::limit::{Effort, Limit, SCRIPT_CHARS};
 use crate::host::text::shown;
-use crate::host::{confined, read_text};
+use crate::host::{Confinement, read_text};
 use script::{Reference, Script};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,7 @@ use value::{Value, Values};
 /// Only what it touches is real memory.
 const STACK_PER_CHAR: usize = if cfg!(debug_assertions) { 16 << 10 } else { 3 << 10 };
 const MOST_SCRIPTS: usize = 256;
+const FILE_BYTES_PER_STEP: usize = 64;
 
 /// What the `tool_input` of a Workflow call would spawn.
 pub(crate) fn spawns(
@@ -28,14 +29,14 @@ pub(crate) fn spawns(
     catalog: &Catalog,
 ) -> Result<Vec<Spawn>, Limit> {
     let [path, name, inline, args] = input.fields(["scriptPath", "name", "script", "args"]);
+    let mut parser = Confinement::new(catalog.host());
     let args = vec![match args.map(|args| args.raw().to_owned()) {
-        Some(text) => confined(catalog.host(), 0, move || {
-            Ok(Json::parse(&text).map_or(Value::Unknown, Value::from_json))
-        })?,
+        Some(text) => parser
+            .run(0, move || Ok(Json::parse(&text).map_or(Value::Unknown, Value::from_json)))?,
         None => Value::Nothing,
     }];
-    let mut walk =
-        Walk { catalog, cwd, running: Vec::new(), followed: Vec::new(), spawns: Vec::new() };
+    let (effort, running, followed, spawns) = Default::default();
+    let mut walk = Walk { catalog, cwd, parser, effort, running, followed, spawns };
     if let Some(path) = path.and_then(Json::text).filter(|path| !path.is_empty()) {
         walk.follow(Reference::Path(path.into_owned()), args)?;
         return Ok(walk.spawns);
@@ -59,6 +60,8 @@ pub(crate) fn spawns(
 struct Walk<'a> {
     catalog: &'a Catalog<'a>,
     cwd: Option<&'a Path>,
+    parser: Confinement<'a>,
+    effort: Effort,
     /// The scripts on the way to the current one, to notice a cycle.
     running: Vec<PathBuf>,
     followed: Vec<(Reference, Values)>,
@@ -67,9 +70,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn follow(&mut self, reference: Reference, args: Values) -> Result<(), Limit> {
-        if self.catalog.host().overdue() {
-            return Err(Limit::Effort);
-        }
+        self.effort.spend(self.followed.len() + args.iter().map(Value::weight).sum::<usize>())?;
         let step = (reference, args);
         if self.followed.contains(&step) {
             return Ok(());
@@ -91,47 +92,49 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn at_path(&self, path: &str, args: Values) -> Result<Option<(PathBuf, Script)>, Limit> {
+    fn at_path(&mut self, path: &str, args: Values) -> Result<Option<(PathBuf, Script)>, Limit> {
         let path = crate::host::lexical(&self.cwd.unwrap_or(Path::new("")).join(path));
         let Some(source) = self.read(&path)? else { return Ok(None) };
         Ok(Some((path, self.parse(source, args)?)))
     }
 
     /// The saved workflow whose `meta.name` is `name`.
-    fn saved(&self, name: &str, args: &Values) -> Result<Option<(PathBuf, Script)>, Limit> {
+    fn saved(&mut self, name: &str, args: &Values) -> Result<Option<(PathBuf, Script)>, Limit> {
         for (prefix, path) in self.catalog.workflow_files() {
-            if self.catalog.host().overdue() {
-                return Err(Limit::Effort);
-            }
-            let Some(name) = name.strip_prefix(&prefix) else { continue };
+            self.effort.spend(1)?;
+            let Some(name) = name.strip_prefix(prefix) else { continue };
             // The client does not load a file that is over its limit.
             let Some(source) =
-                self.read(&path).ok().flatten().filter(|source| source.contains(name))
+                self.read(path).ok().flatten().filter(|source| source.contains(name))
             else {
                 continue;
             };
             let script = self.parse(source, args.clone())?;
             if script.name.as_deref() == Some(name) {
-                return Ok(Some((path, script)));
+                return Ok(Some((path.clone(), script)));
             }
         }
-        Ok(None)
+        self.effort.check().map(|()| None)
     }
 
     fn read(&self, path: &Path) -> Result<Option<String>, Limit> {
         // One UTF-16 unit is at most three bytes.
-        match read_text(self.catalog.host(), path, 3 * SCRIPT_CHARS as u64) {
-            Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Limit::ScriptSize),
-            read => Ok(read.ok()),
-        }
+        let most_bytes = 3 * SCRIPT_CHARS;
+        let (bytes, source) = match read_text(self.catalog.host(), path, most_bytes as u64) {
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                (most_bytes, Err(Limit::ScriptSize))
+            }
+            read => (read.as_ref().map_or(0, String::len), Ok(read.ok())),
+        };
+        self.effort.spend(Effort::OPEN + bytes / FILE_BYTES_PER_STEP).and(source)
     }
 
-    fn parse(&self, source: String, args: Values) -> Result<Script, Limit> {
+    fn parse(&mut self, source: String, args: Values) -> Result<Script, Limit> {
         let length = source.encode_utf16().take(SCRIPT_CHARS + 1).count();
         if length > SCRIPT_CHARS {
             return Err(Limit::ScriptSize);
         }
-        confined(self.catalog.host(), length * STACK_PER_CHAR, move || Script::parse(&source, args))
+        self.parser.run(length * STACK_PER_CHAR, move || Script::parse(&source, args))
     }
 
     fn add_file(&mut self, path: PathBuf, script: Script) -> Result<(), Limit> {

@@ -79,12 +79,19 @@ impl Script {
         let lines = LineIndex::new(source);
 
         for (offset, used) in uses("agent", &semantic) {
+            let mut possible = BTreeSet::new();
             for options in used.argument(1, &mut evaluator)? {
-                let spawns = spawns(&options);
-                evaluator.spend(spawns.len())?;
-                for spawn in spawns {
-                    script.agents.entry(spawn).or_default().insert(lines.line(offset));
-                }
+                possible.extend(spawns(&options));
+            }
+            // Where the model comes from outside the script, a way with no pin is there for when
+            // none is given. Whether that way is taken cannot be seen.
+            let is_handed_a_model = possible.iter().any(|(pin, _)| match pin {
+                Pin::Named(name) => evaluator.args.iter().any(|args| args.holds(name)),
+                pin => *pin != Pin::Absent,
+            });
+            for (pin, agent_type) in possible {
+                let pin = if is_handed_a_model && pin == Pin::Absent { Pin::Hidden } else { pin };
+                script.agents.entry((pin, agent_type)).or_default().insert(lines.line(offset));
             }
         }
         for (_, used) in uses("workflow", &semantic) {
@@ -93,7 +100,7 @@ impl Script {
                 Use::Call(_) => used.argument(0, &mut evaluator)?,
                 _ => vec![Value::Unknown],
             };
-            evaluator.spend(targets.len() * args.len())?;
+            evaluator.effort.spend(targets.len() * args.len())?;
             script
                 .children
                 .extend(targets.iter().flat_map(references).map(|child| (child, args.clone())));

@@ -97,6 +97,12 @@ impl Value {
         }
     }
 
+    /// Whether `text` is the value, or is anywhere in it.
+    pub fn holds(&self, text: &str) -> bool {
+        let Self::Object(object) = self else { return *self == Self::Text(text.into()) };
+        object.fields.iter().flat_map(|(_, values)| values).any(|value| value.holds(text))
+    }
+
     /// The value with only its decisive keys, and nothing nested.
     fn lightened(&self) -> Self {
         let Self::Object(_) = self else { return self.clone() };

@@ -66,7 +66,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
         symbol: SymbolId,
         values: Values,
     ) -> Result<Option<Values>, Limit> {
-        self.spend(1)?;
+        self.effort.spend(1)?;
         match pattern {
             BindingPattern::BindingIdentifier(name) => {
                 Ok((name.symbol_id() == symbol).then_some(values))
@@ -92,7 +92,7 @@ impl<'s, 'a> Evaluator<'s, 'a> {
     /// When an assignment runs is not followed, so a field may be anything that it is ever given.
     fn apply(&mut self, change: &Change<'s, 'a>, values: &mut Values) -> Result<(), Limit> {
         for value in values {
-            self.spend(value.weight())?;
+            self.effort.spend(value.weight())?;
             let earlier = if let Change::Field(key, _) = change { value.field(key) } else { None };
             match (value, change) {
                 (Value::Object(object), Change::Field(key, assigned)) => {
@@ -127,10 +127,9 @@ fn change<'s, 'a>(used_at: NodeId, semantic: &'s Semantic<'a>) -> Option<Change<
         }
         // The script's own functions may fill in what they are handed.
         (AstKind::CallExpression(call), _) => {
-            let callee = semantic
-                .scoping()
-                .get_reference(call.callee.get_identifier_reference()?.reference_id());
-            callee.symbol_id().map(|_| Change::Unseen)
+            let owner = call.callee.as_member_expression().map_or(&call.callee, |it| it.object());
+            let owner = owner.get_identifier_reference()?.reference_id();
+            semantic.scoping().get_reference(owner).symbol_id().map(|_| Change::Unseen)
         }
         (kind, AstKind::AssignmentExpression(assignment))
             if assignment.left.span() == kind.span() =>
