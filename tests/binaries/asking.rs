@@ -65,8 +65,11 @@ fn the_client_says_whether_it_loads_the_mod() {
         let ran = fake.run(&home, "doctor --json");
         assert!(failing(&ran) == "mod" && ran.out.contains(cause), "{}", ran.out);
     }
-    let before_mods = Fake { version: "2.1.251", plugins: "[]", ..SOUND }.run(&home, "doctor");
-    assert!(before_mods.code == 0 && before_mods.out.contains("loads no mods"));
+    let before_mods = Fake { version: "2.1.251", plugins: "[]", ..SOUND };
+    let ran = before_mods.run(&home, "doctor");
+    assert!(ran.code == 0 && ran.out.contains("loads no mods"));
+    home.write(POLICY, "budget.agents = 5");
+    assert_eq!(failing(&before_mods.run(&home, "doctor --json")), "budget");
 }
 
 #[test]
@@ -99,4 +102,14 @@ fn a_repositorys_own_claude_is_never_run() {
     home.script("repo/claude", ": > ran");
     run(home.command(CLI).env("PATH", ".:").arg("doctor"), b"");
     assert!(!home.path("repo/ran").exists());
+}
+
+#[test]
+fn a_client_that_ignores_args_cannot_run_a_bare_path_with_a_space() {
+    let home = Home::installed();
+    let hook = home.unpack("a b").with_file_name("modelgate-hook");
+    home.write(SETTINGS, home.read(SETTINGS).replace(&home.wired_hook(), hook.to_str().unwrap()));
+    for (version, expected) in [("2.1.138", "command"), ("2.1.139", "")] {
+        assert_eq!(failing(&Fake { version, ..SOUND }.run(&home, "doctor --json")), expected);
+    }
 }

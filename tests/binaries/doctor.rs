@@ -39,6 +39,13 @@ fn each_harm_fails_its_own_check() {
             let (file, gone) = (format!("{MOD}/hooks/program.ts"), "/gone/modelgate-hook");
             home.write(&file, home.read(&file).replace(&home.wired_hook(), gone));
         }),
+        ("", |home| _ = home.write(POLICY, "budget.agents = 5")),
+        ("mod budget", |home| {
+            fs::remove_dir_all(home.write(POLICY, "budget.usd = 5").path(MOD)).unwrap();
+        }),
+        ("enabled budget", |home| {
+            _ = home.write(POLICY, "budget.quota = 90").set("disableAllHooks", json!(true))
+        }),
         ("policy", |home| _ = home.write(POLICY, "baned = []")),
         ("backstop", |home| _ = home.write(POLICY, "enforce_after = 2999-01-01")),
         ("backstop", |home| _ = home.write(POLICY, "rules.MODELPIN_FABLE_RUNNING = 'warn'")),

@@ -93,14 +93,19 @@ pub fn hooks_are_enabled(setup: &Setup) -> Vec<Remark> {
         problem(format!("{key} in {} keeps the hook from running", file.path.display()), fix)
     });
     let by_variable = || {
-        let is_set = |name: &&str| setup.machine.var(name).is_some_and(|value| is_on(&value));
-        let name = UNGUARDED_MODES.into_iter().find(is_set)?;
+        let name = unguarded_mode(setup)?;
         Some(problem(
             format!("{name} starts sessions without hooks and mods"),
             format!("unset {name}"),
         ))
     };
     Vec::from_iter(by_file.or_else(by_variable))
+}
+
+/// The variable, from the shell or the settings, that starts the client without hooks and mods.
+pub fn unguarded_mode(setup: &Setup) -> Option<&'static str> {
+    let is_set = |name: &&str| setup.machine.var(name).is_some_and(|value| is_on(&value));
+    UNGUARDED_MODES.into_iter().find(is_set)
 }
 
 pub fn versions_agree(setup: &Setup) -> Vec<Remark> {

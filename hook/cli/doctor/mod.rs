@@ -95,6 +95,7 @@ const CHECKS: &[(&str, &str, Check)] = &[
     ("mod", "the mod is installed, intact and enabled", the_mod::loads),
     ("versions", "the hook, the mod and this command are of one version", hook::versions_agree),
     ("policy", "every policy layer parses", policy::layers_parse),
+    ("budget", "no budget goes unenforced", the_mod::enforces_budgets),
     ("backstop", "a subagent found on a reserved model is stopped", policy::backstop_is_armed),
     ("project", "the project's settings leave your policy alone", policy::project_keeps_out),
     ("defaults", "every model that a setting or variable chooses is allowed", choices::defaults),
@@ -116,7 +117,7 @@ impl Doctor {
             if !self.json {
                 show(well, &remarks);
             }
-            let before = problems.len();
+            passed.extend(remarks.is_empty().then_some(*name));
             for remark in remarks {
                 match remark {
                     Remark::Problem { problem, fix } => {
@@ -125,14 +126,13 @@ impl Doctor {
                     Remark::Note(note) => notes.push(json!({"check": name, "note": note})),
                 }
             }
-            passed.extend((problems.len() == before).then_some(*name));
         }
         if self.json {
             screen::json(&json!({"problems": problems, "notes": notes, "passed": passed}))?;
         } else if !problems.is_empty() {
             say!("\n{}.", count(problems.len(), "problem"));
         } else if !notes.is_empty() {
-            say!("\nNo problem was found, but see the {}.", count(notes.len(), "note"));
+            say!("\nNo problem, and {}.", count(notes.len(), "note"));
         } else {
             say!("\nAll is well.");
         }

@@ -1,11 +1,14 @@
 //! Checks that the client will load the mod.
 
-use super::{Remark, Setup, problem, reinstall};
+use super::{Remark, Setup, hook, problem, reinstall};
 use crate::install::VERSION;
 use crate::install::client::{Client, Version};
 use crate::install::mod_folder::{MANAGED_ID, MARKETPLACE_KEYS, ModFolder, OWN_ID, Owner};
 use anyhow::Result;
 use modelgate_core::client::places::Scope;
+use modelgate_core::client::settings::SettingsFile;
+use modelgate_core::host::json::Json;
+use modelgate_core::policy::{Budget, Layer};
 use std::path::Path;
 
 const ONLY_MANAGED_MODS: [&str; 4] =
@@ -13,11 +16,8 @@ const ONLY_MANAGED_MODS: [&str; 4] =
 
 /// The one copy that the client would load: the organisation's, else the user's, else the project's.
 pub fn chosen(setup: &Setup) -> Option<(Scope, ModFolder)> {
-    let managed = |keys: &[&str]| {
-        setup.settings.get(keys).filter(|(_, file)| file.scope == Scope::Managed).map(|(it, _)| it)
-    };
-    if managed(&["enabledPlugins", MANAGED_ID]).is_some_and(|enabled| enabled.is_true())
-        && let Some(marketplace) = managed(&MARKETPLACE_KEYS).and_then(|path| path.name())
+    if managed(setup, &["enabledPlugins", MANAGED_ID]).is_some_and(|(it, _)| it.is_true())
+        && let Some(marketplace) = managed(setup, &MARKETPLACE_KEYS).and_then(|(it, _)| it.name())
     {
         return Some((Scope::Managed, ModFolder::in_marketplace(Path::new(&marketplace))));
     }
@@ -33,6 +33,27 @@ pub fn loads(setup: &Setup) -> Vec<Remark> {
     Vec::from_iter(remark(setup).cloned())
 }
 
+/// Whether the mod will guard a session, as far as can be told.
+pub fn is_working(setup: &Setup) -> bool {
+    let is_unguarded = hook::unguarded_mode(setup).is_some();
+    let has_fault = matches!(remark(setup), Some(Remark::Problem { .. }));
+    has_mods(setup) && !is_unguarded && off_switch(setup).is_none() && !has_fault
+}
+
+pub fn enforces_budgets(setup: &Setup) -> Vec<Remark> {
+    let budgeted = setup.policy.layers().iter().filter(|layer| layer.budget != Budget::default());
+    let fix = if has_mods(setup) {
+        "get the mod to load, as above".to_owned()
+    } else {
+        format!("update Claude Code to {} or later", Version::WITH_MODS)
+    };
+    let unenforced = |layer: &Layer| {
+        let scope = layer.scope;
+        problem(format!("[budget] in the {scope} policy is not enforced: it needs the mod"), &fix)
+    };
+    budgeted.filter(|_| !is_working(setup)).map(unenforced).collect()
+}
+
 /// Why the client or its settings would not load a mod that is in place.
 pub fn switched_off(setup: &Setup) -> Option<Remark> {
     if let Some(version) = setup.client_version().filter(|_| !has_mods(setup)) {
@@ -41,32 +62,60 @@ pub fn switched_off(setup: &Setup) -> Option<Remark> {
             Version::WITH_MODS
         )));
     }
-    let settings = &setup.settings;
-    let (key, file) = if is_managed(setup) {
-        settings.managed_switch("disableAllHooks").or_else(|| settings.unguarded_mode())?
-    } else {
-        let disabled =
-            settings.get(&["enabledPlugins", OWN_ID]).filter(|(it, _)| it.raw() == "false");
-        let only_managed = settings.get(&ONLY_MANAGED_MODS);
-        let only_managed =
-            only_managed.filter(|(it, file)| it.is_true() && file.scope == Scope::Managed);
-        (disabled.map(|(_, file)| ("\"modelgate@skills-dir\": false", file)))
-            .or(only_managed.map(|(_, file)| ("allowManagedModsOnly", file)))
-            .or_else(|| settings.switch("disableAllHooks"))
-            .or_else(|| settings.managed_switch("allowManagedHooksOnly"))
-            .or_else(|| settings.plugin_only("hooks").or_else(|| settings.plugin_only("skills")))
-            .or_else(|| settings.unguarded_mode())?
-    };
+    let (key, file) = off_switch(setup)?;
     let fix = match file.scope {
+        Scope::Managed if is_managed(setup) => format!("have an administrator change {key}"),
         Scope::Managed => {
             "have an administrator deploy `modelgate policy managed-settings --mod`".into()
         }
         Scope::User | Scope::Project => format!("remove {key}"),
     };
     // The `enabled` check reports a key that switches off the hook as well.
-    let is_reported = settings.switched_off_by(setup.machine).is_some_and(|(it, _)| it == key);
+    let is_reported =
+        setup.settings.switched_off_by(setup.machine).is_some_and(|(it, _)| it == key);
     let fact = format!("{key} in {} keeps the mod from loading", file.path.display());
     Some(if is_reported { Remark::Note(fact) } else { problem(fact, fix) })
+}
+
+/// The key that keeps the mod from loading, and its file.
+fn off_switch<'a>(setup: &'a Setup) -> Option<(&'static str, &'a SettingsFile)> {
+    let settings = &setup.settings;
+    if let Some((Scope::Managed, folder)) = chosen(setup) {
+        return (settings.managed_switch("disableAllHooks"))
+            .or_else(|| settings.unguarded_mode())
+            .or_else(|| marketplace_refused_by(setup, folder.path.parent()?));
+    }
+    let disabled = settings.get(&["enabledPlugins", OWN_ID]).filter(|(it, _)| it.raw() == "false");
+    let only_managed = managed(setup, &ONLY_MANAGED_MODS).filter(|(it, _)| it.is_true());
+    (disabled.map(|(_, file)| ("\"modelgate@skills-dir\": false", file)))
+        .or(only_managed.map(|(_, file)| ("allowManagedModsOnly", file)))
+        .or_else(|| settings.switch("disableAllHooks"))
+        .or_else(|| settings.managed_switch("allowManagedHooksOnly"))
+        .or_else(|| settings.plugin_only("hooks").or_else(|| settings.plugin_only("skills")))
+        .or_else(|| settings.unguarded_mode())
+}
+
+/// The organisation's lists of marketplaces bind its own too, and no command of the client says so.
+fn marketplace_refused_by<'a>(
+    setup: &'a Setup,
+    marketplace: &Path,
+) -> Option<(&'static str, &'a SettingsFile)> {
+    let names_it = |source: &Json| {
+        source.get("path").and_then(Json::name).is_some_and(|path| marketplace == Path::new(&path))
+    };
+    let may_allow = |source: &Json| names_it(source) || source.get("pathPattern").is_some();
+    let files = || setup.settings.files().iter().filter(|file| file.scope == Scope::Managed);
+    let list = |file: &'a SettingsFile, key| file.get(&[key]).map(Json::items).unwrap_or_default();
+    let (allowed, blocked) = ("strictKnownMarketplaces", "blockedMarketplaces");
+    if let Some(file) = files().find(|file| list(file, blocked).iter().any(names_it)) {
+        return Some((blocked, file));
+    }
+    let (_, file) = managed(setup, &[allowed])?;
+    (!files().any(|file| list(file, allowed).iter().any(may_allow))).then_some((allowed, file))
+}
+
+fn managed<'a>(setup: &'a Setup, keys: &[&str]) -> Option<(Json<'a>, &'a SettingsFile)> {
+    setup.settings.get(keys).filter(|(_, file)| file.scope == Scope::Managed)
 }
 
 fn is_managed(setup: &Setup) -> bool {

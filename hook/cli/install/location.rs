@@ -9,8 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 /// Folders whose content a package manager, the system or the user clears away.
-const PASSING_FOLDERS: [&str; 7] =
-    ["node_modules", "cache", "caches", "tmp", "temp", "downloads", "run"];
+const PASSING_FOLDERS: [&str; 6] = ["node_modules", "cache", "caches", "tmp", "temp", "downloads"];
 /// A run of this many letters and digits, with a digit among them, is taken for a hash.
 const HASH_LENGTH: usize = 16;
 

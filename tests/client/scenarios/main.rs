@@ -20,6 +20,7 @@ mod agents;
 mod audit;
 mod backstop;
 mod differential;
+mod doctor;
 mod kill_switch;
 mod launches;
 mod policy_keys;
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         audit::scenarios(),
         backstop::scenarios(),
         differential::scenarios(),
+        doctor::scenarios(),
         kill_switch::scenarios(),
         launches::scenarios(),
         policy_keys::scenarios(),
