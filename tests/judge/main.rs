@@ -12,6 +12,7 @@ mod models;
 mod policy;
 mod resolver;
 mod snapshots;
+mod switches;
 mod tamper;
 mod witnesses;
 mod workflows;

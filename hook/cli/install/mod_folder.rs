@@ -3,7 +3,8 @@
 use crate::atomic::{self, UNFINISHED};
 use anyhow::{Context, Result, ensure};
 use modelgate::Machine;
-use modelgate_core::client::settings::HOOK_NAME;
+use modelgate_core::client::places::OWN_FOLDER as NAME;
+use modelgate_core::client::settings::{HOOK_NAME, MANAGED_MOD};
 use modelgate_core::host::limit::CONFIG_BYTES;
 use modelgate_core::host::read_text;
 use serde_json::{Value, json};
@@ -11,12 +12,6 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
-
-const NAME: &str = "modelgate";
-/// What the client calls the mod in a `skills` folder.
-pub const OWN_ID: &str = "modelgate@skills-dir";
-/// What it calls the mod that an administrator deploys.
-pub const MANAGED_ID: &str = "modelgate@modelgate";
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 const PROGRAM_FILE: &str = "hooks/program.ts";
@@ -163,9 +158,6 @@ pub fn managed_settings(folder: &str) -> [(String, Value); 2] {
     let source = json!({"source": "directory", "path": folder});
     [
         ("extraKnownMarketplaces".into(), json!({NAME: {"source": source}})),
-        ("enabledPlugins".into(), json!({MANAGED_ID: true})),
+        ("enabledPlugins".into(), json!({MANAGED_MOD: true})),
     ]
 }
-
-/// The keys under which those settings name the folder.
-pub const MARKETPLACE_KEYS: [&str; 4] = ["extraKnownMarketplaces", NAME, "source", "path"];

@@ -1,9 +1,11 @@
 //! The client's settings files, and whether they run the hook.
 
 mod entry;
+mod mods;
 mod schema;
 
 pub use entry::{EVENTS, Entry, HOOK_NAME, hook_program};
+pub use mods::{MANAGED_MOD, OWN_MOD};
 
 use crate::client::places::{Places, SETTINGS_FILE, Scope};
 use crate::host::json::Json;
@@ -124,27 +126,34 @@ impl Settings {
     }
 
     /// `key` and its file, if it is true.
-    pub fn switch(&self, key: &'static str) -> Option<(&'static str, &SettingsFile)> {
+    fn switch(&self, key: &'static str) -> Option<(&'static str, &SettingsFile)> {
         self.get(&[key]).filter(|(value, _)| value.is_true()).map(|(_, file)| (key, file))
     }
 
     /// The same, for a key that only an administrator can set.
-    pub fn managed_switch(&self, key: &'static str) -> Option<(&'static str, &SettingsFile)> {
+    fn managed_switch(&self, key: &'static str) -> Option<(&'static str, &SettingsFile)> {
         self.switch(key).filter(|(_, file)| file.scope == Scope::Managed)
     }
 
-    /// The managed key that drops the user's own `hooks` or `skills`, and its file.
-    pub fn plugin_only(&self, kind: &str) -> Option<(&'static str, &SettingsFile)> {
-        let key = "strictPluginOnlyCustomization";
-        let names_kind = |item: &Json| item.text().as_deref() == Some(kind);
-        let drops = |value: Json| value.is_true() || value.items().iter().any(names_kind);
-        // The lists of several managed files add up.
+    fn managed(&self, keys: &[&str]) -> Option<(Json<'_>, &SettingsFile)> {
+        self.get(keys).filter(|(_, file)| file.scope == Scope::Managed)
+    }
+
+    /// The managed file with such an item under `key`. The lists of several files add up.
+    fn managed_list_with(&self, key: &str, is_it: impl Fn(Json) -> bool) -> Option<&SettingsFile> {
         let mut managed = self.files.iter().filter(|file| file.scope == Scope::Managed);
-        managed.find(|file| file.get(&[key]).is_some_and(drops)).map(|file| (key, file))
+        managed.find(|file| file.get(&[key]).into_iter().flat_map(Json::items).any(&is_it))
+    }
+
+    /// The managed key that drops the user's own `hooks` or `skills`, and its file.
+    fn plugin_only(&self, kind: &str) -> Option<(&'static str, &SettingsFile)> {
+        let key = "strictPluginOnlyCustomization";
+        let listing = self.managed_list_with(key, |item| item.text().as_deref() == Some(kind));
+        self.managed_switch(key).or(listing.map(|file| (key, file)))
     }
 
     /// The one of [`UNGUARDED_MODES`] that `env` turns on, and its file.
-    pub fn unguarded_mode(&self) -> Option<(&'static str, &SettingsFile)> {
+    fn unguarded_mode(&self) -> Option<(&'static str, &SettingsFile)> {
         UNGUARDED_MODES.into_iter().find_map(|name| {
             let (value, file) = self.get(&["env", name])?;
             is_on(&value.text().unwrap_or(value.raw().into())).then_some((name, file))
