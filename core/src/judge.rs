@@ -1,21 +1,23 @@
 //! payload → facts → findings → verdict.
 
 use crate::client::catalog::Catalog;
+use crate::client::mod_event::{ModCall, Stage};
 use crate::client::payload::Payload;
 use crate::client::places::Places;
-use crate::decision::Decision;
 use crate::decision::log::Cause;
+use crate::decision::{Decision, ForMod};
 use crate::facts::Facts;
 use crate::facts::request::Request;
 use crate::facts::resolve::Basis;
 use crate::facts::spawn::{Pin, Route, Spawn};
+use crate::facts::state::Move;
 use crate::host::Host;
 use crate::host::json::Json;
 use crate::host::text::decode;
 use crate::policy::Policy;
 use crate::policy::Verdict;
 use crate::rules;
-use crate::rules::finding::{Finding, strictest};
+use crate::rules::finding::{Finding, Seen, strictest};
 use serde::Serializer;
 use serde_json::value::RawValue;
 use std::borrow::Cow;
@@ -44,18 +46,60 @@ fn judge_bytes(bytes: &[u8], policy: Option<&Policy>, host: &dyn Host) -> Decisi
 /// Applies the rules to facts, however they were come by.
 #[doc(hidden)]
 pub fn decide(mut facts: Facts, policy: &Policy, places: &Places) -> Decision {
-    let findings = rules::findings(&facts, policy);
+    let mut findings = rules::findings(&facts, policy);
+    if let Some(call) = facts.payload.event.mod_call() {
+        return for_mod(&facts, policy, call, findings).complete(&facts, policy, places);
+    }
+    let mut rewritten_input = None;
     if let Some((pinned, model)) = repin(&facts, policy, &findings) {
         let unpinned = std::mem::replace(&mut facts.request, pinned);
-        let mut after = rules::findings(&facts, policy);
-        let rewritten_input = with_model(&facts, model);
-        if strictest(&after) <= Verdict::Advisory && rewritten_input.is_some() {
-            after.extend(rules::repinned(&facts, policy, model));
-            return Decision { rewritten_input, ..Decision::new(&facts, policy, places, after) };
+        let after = rules::findings(&facts, policy);
+        rewritten_input =
+            with_model(&facts, model).filter(|_| strictest(&after) <= Verdict::Advisory);
+        if rewritten_input.is_some() {
+            findings = after.into_iter().chain(rules::repinned(&facts, policy, model)).collect();
+        } else {
+            facts.request = unpinned;
         }
-        facts.request = unpinned;
     }
-    Decision::new(&facts, policy, places, findings)
+    Decision { findings, rewritten_input, ..Decision::default() }.complete(&facts, policy, places)
+}
+
+/// Moves the agent instead of refusing it where it can, and applies the user's answers.
+fn for_mod(facts: &Facts, policy: &Policy, call: &ModCall, mut findings: Vec<Finding>) -> Decision {
+    let moved = rules::moves::target(facts, policy, &findings).map(|to| {
+        let from = findings.iter().find_map(|finding| match &finding.seen {
+            Seen::Spawn { resolution, .. } => resolution.model.as_ref(),
+            _ => facts.payload.model.as_ref(),
+        });
+        Move { from: from.map(|it| it.as_str().to_owned()).unwrap_or_default(), to: to.to_owned() }
+    });
+    if let Some(moved) = &moved {
+        findings.retain(|finding| !finding.is_about_model());
+        findings.extend(rules::moved(facts, policy, moved));
+    }
+    let answer = |finding: &Finding| {
+        call.answer(finding.question_topic()).filter(|_| finding.verdict == Verdict::Ask)
+    };
+    let approved = findings.extract_if(.., |finding| answer(finding) == Some(true)).collect();
+    for declined in findings.iter_mut().filter(|finding| answer(finding) == Some(false)) {
+        declined.verdict = Verdict::Block;
+    }
+    let is_refused = strictest(&findings) == Verdict::Block;
+    if is_refused {
+        findings
+            .retain(|it| it.verdict == Verdict::Block || !matches!(it.seen, Seen::Moved { .. }));
+    }
+    let moved = moved.filter(|_| !is_refused);
+    let is_request = matches!(call.stage, Stage::Request { .. });
+    let standing = facts.standing_move().filter(|_| is_request);
+    let for_mod = ForMod {
+        model: moved.as_ref().or(standing).map(|moved| moved.to.clone()),
+        holds_calls: is_request && rules::need_served_model(facts, policy),
+        refusal_is_on_screen: facts.payload.agent_id.is_none()
+            && !matches!(call.stage, Stage::Spawn),
+    };
+    Decision { findings, approved, moved, for_mod: Some(for_mod), ..Decision::default() }
 }
 
 /// The request with `pin_to` as its pin, if it is an Agent call that inherits and is blocked.

@@ -26,7 +26,7 @@ use std::path::PathBuf;
 pub struct Explain {
     /// The payload [default: standard input]
     file: Option<PathBuf>,
-    /// Print {verdict, seatModel, tool, violations, advisories, spawns, failedOpen}
+    /// Print {verdict, seatModel, tool, violations, advisories, spawns, movedTo, failedOpen}
     #[arg(long)]
     json: bool,
     /// Judge at this time
@@ -107,7 +107,7 @@ fn show(decision: &Decision) {
     if let Some(cause) = decision.cause() {
         row("open", format!("It fails open: {cause}."));
     }
-    row("seat", decision.seat.as_ref().map_or("none".into(), ToString::to_string));
+    decision.seat.iter().for_each(|seat| row("seat", seat.to_string()));
     for witness in &decision.witnesses {
         row("witness", format!("{}, per {}", witness.model, witness.evidence));
     }
@@ -118,6 +118,9 @@ fn show(decision: &Decision) {
             .map_or("a model that cannot be known yet".into(), ToString::to_string);
         row("spawn", format!("{spawn} gets {model}"));
         resolution.chain.iter().for_each(|step| row("", format!("- {step}")));
+    }
+    if let Some(model) = decision.for_mod.as_ref().and_then(|it| it.model.as_deref()) {
+        row("moved", format!("it runs on {} instead", shown(model)));
     }
     for finding in &decision.findings {
         say!(

@@ -65,12 +65,14 @@ fn row(record: &Record) -> Vec<String> {
         .codes
         .iter()
         .map(ToString::to_string)
+        .chain(record.allowed.iter().map(|allowance| format!("allowed: {allowance}")))
         .chain(record.cause.map(|cause| format!("failed open: {cause}")));
-    let model = record
-        .model
-        .as_ref()
-        .zip(record.witness)
-        .map(|(model, witness)| format!("{model} (per {witness})"));
+    let model = record.model.as_ref().map(|model| match (&record.moved_to, record.witness) {
+        (Some(to), _) => format!("moved from {model} to {to}"),
+        (None, _) if record.is_refused_request() => format!("{model} (no request sent)"),
+        (None, Some(witness)) => format!("{model} (per {witness})"),
+        (None, None) => model.clone(),
+    });
     vec![
         moment::show(record.time),
         record.verdict.to_string(),

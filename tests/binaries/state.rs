@@ -44,3 +44,12 @@ fn old_state_is_removed_and_damaged_state_is_replaced() {
     assert_eq!(refusal(&home.hook(from_fable_subagent(&home, 2))), "MODELPIN_FABLE_RUNNING");
     assert!(home.read(&format!("{SESSIONS}/s.json")).contains("a2"));
 }
+
+#[test]
+fn a_torn_line_in_the_log_does_not_take_the_next_record_with_it() {
+    let home = Home::new();
+    home.write(LOG, r#"{"time":"2026-10-01T00:00"#).hook(home.banned_call());
+    let log = home.cli("log --json");
+    assert_eq!(log.json()[0]["codes"], json!(["MODELGUARD_BANNED_RUNNING"]));
+    assert!(log.err.contains("1 damaged line"), "{}", log.err);
+}

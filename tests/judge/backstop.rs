@@ -38,7 +38,7 @@ fn a_soft_rule_spares_only_its_own_kind() {
         ("MODELPIN_CMUX_FABLE_TARGET", ["BLOCK stop", "BLOCK stop"]),
     ];
     for (code, expected) in cases {
-        let under = |case: Case| case.policy(&format!("rules.{code} = 'ask'")).summary();
+        let under = |case: Case| case.policy(&format!("rules.{code} = 'warn'")).summary();
         assert_eq!([under(on_fable("Plan")), under(in_workflow.clone())], expected, "{code}");
     }
 }
@@ -51,7 +51,11 @@ fn housekeeping_is_told_from_a_subagent() {
     let cases = [
         (without_files(""), "PASS"),
         (without_files("").policy("subagents.allowed = ['haiku']"), "PASS"),
-        (without_files("boss"), "PASS"),
+        (without_files("boss"), "BLOCK stop"),
+        (
+            without_files("boss").file("/repo/.claude/settings.json", json!({"agent": "boss"})),
+            "PASS",
+        ),
         (without_files("Plan").var("CLAUDE_CODE_AGENT", "Plan"), "PASS"),
         (without_files("").policy("banned = ['fable']"), "BLOCK stop"),
         (without_files("").file(AGENT_META, "{}"), "BLOCK stop"),
@@ -131,7 +135,8 @@ fn the_parent_and_the_user_each_hear_of_a_stop_once() {
 fn a_stopped_skill_says_how_to_run_it() {
     let mut session = Session::default();
     session.hear(skill().lines(AGENT_TRANSCRIPT, &[named("audit")]));
-    assert!(session.hear(event("Stop")).contains(r#"To run the skill, set `model:` in its file to "sonnet", "opus" or "haiku", or add its name to [subagents] exempt."#));
+    let stop = || event("Stop").file("/repo/.claude/skills/audit/SKILL.md", "");
+    assert!(session.hear(stop()).contains(r#"To run the skill, set `model:` in its file to "sonnet", "opus" or "haiku", or add its name to [subagents] exempt."#));
     let no_opus = "banned = ['opus']";
     session.hear(
         skill()
@@ -140,7 +145,22 @@ fn a_stopped_skill_says_how_to_run_it() {
             .lines(AGENT_TRANSCRIPT, &[named("audit")])
             .policy(&format!("{no_opus}\nreserved = []")),
     );
-    assert!(session.hear(event("Stop").policy(no_opus)).ends_with("to \"sonnet\" or \"haiku\".\n"));
+    assert!(session.hear(stop().policy(no_opus)).ends_with("file to \"sonnet\" or \"haiku\".\n"));
+}
+
+#[test]
+fn what_has_no_file_is_told_the_variable_unless_it_is_set() {
+    const VARIABLE: &str = "CLAUDE_CODE_SUBAGENT_MODEL";
+    let bundled = skill().lines(AGENT_TRANSCRIPT, &[named("code-review")]);
+    for stopped in [bundled, on_fable("workflow-subagent")] {
+        for (value, is_named) in [("", true), ("sonnet", false)] {
+            let mut session = Session::default();
+            let said = session.hear(stopped.clone().var(VARIABLE, value))
+                + &session.hear(event("Stop").var(VARIABLE, value));
+            assert!(said.contains("was stopped") && !said.contains("its file"), "{said}");
+            assert_eq!(said.contains(VARIABLE), is_named, "{said}");
+        }
+    }
 }
 
 #[test]

@@ -29,7 +29,11 @@ fn only_a_live_policy_file_asks() {
     let cases = [
         ("/home/u/.claude/modelgate.toml", Ask),
         (".claude/x/../MODELGATE.toml", Ask),
-        ("/elsewhere/.claude/modelgate.toml", Ask),
+        ("/elsewhere/.claude/modelgate.toml", Pass),
+        ("tests/fixtures/.claude/modelgate.toml", Pass),
+        ("/home/u/.claude/skills/modelgate/hooks/program.ts", Ask),
+        (".claude/skills/modelgate/.claude-plugin/plugin.json", Ask),
+        (".claude/skills/other/modelgate/SKILL.md", Pass),
         ("/managed/modelgate.toml", Ask),
         (".claude/modelgate.toml/x/..", Ask),
         ("/home/u/.claude/modelgate/sessions/s.json", Ask),

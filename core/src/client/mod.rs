@@ -3,6 +3,7 @@
 pub mod agent_meta;
 pub mod catalog;
 pub mod frontmatter;
+pub mod mod_event;
 pub mod payload;
 pub mod places;
 pub mod plugins;

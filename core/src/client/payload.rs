@@ -1,5 +1,6 @@
 //! What the client sends on stdin. The top-level fields are the harness's; `input` is the model's.
 
+use crate::client::mod_event::{ModCall, Spawning, Stage};
 use crate::host::json::{Json, pick};
 use crate::host::limit::PAYLOAD_BYTES;
 use crate::model::ModelId;
@@ -36,6 +37,8 @@ pub enum Event<'a> {
     PostToolUse(Spawned),
     /// A session starts or resumes.
     SessionStart,
+    /// The conversation has been compacted, which the client reports as another start.
+    Compacted,
     /// A prompt arrives, or a background task reports.
     UserPromptSubmit,
     /// The main thread's turn ends.
@@ -44,10 +47,12 @@ pub enum Event<'a> {
     SubagentStop,
     /// The session is about to switch to this model.
     PreModelSwitch(Option<ModelId>),
-    /// The session has switched to this model.
-    PostModelSwitch(Option<ModelId>),
+    /// The session has switched models.
+    PostModelSwitch(Switch),
     /// A settings file has changed.
     ConfigChange,
+    /// One of the mod's events.
+    Mod(Box<ModCall>),
     /// Any other event, and any event from Cursor.
     #[default]
     Other,
@@ -68,11 +73,22 @@ pub struct Call<'a> {
     pub bypasses_permissions: bool,
 }
 
+/// A change of the main thread's model.
+#[derive(Clone, Debug)]
+pub struct Switch {
+    /// The new model.
+    pub to: Option<ModelId>,
+    /// The old one, if the client has fallen back by itself.
+    pub fell_from: Option<ModelId>,
+}
+
 /// What the client reports of a subagent that it has started.
 #[derive(Clone, Debug)]
 pub struct Spawned {
     /// `agentId`.
     pub agent_id: Option<String>,
+    /// `tool_use_id`.
+    pub call: Option<String>,
     /// The type that was asked for.
     pub agent_type: Option<String>,
     /// `resolvedModel`.
@@ -146,18 +162,27 @@ impl<'a> Payload<'a> {
                 let agent_type = name(input.and_then(|input| input.get("subagent_type")));
                 Event::PostToolUse(Spawned {
                     agent_id: name(agent_id),
+                    call: name(call_id),
                     agent_type,
                     model: id(model),
                 })
             }
+            "SessionStart" if name(source).as_deref() == Some("compact") => Event::Compacted,
             "SessionStart" => Event::SessionStart,
             "UserPromptSubmit" => Event::UserPromptSubmit,
             "Stop" => Event::Stop,
             "SubagentStop" => Event::SubagentStop,
             "PreModelSwitch" => Event::PreModelSwitch(id(to_model)),
-            "PostModelSwitch" => Event::PostModelSwitch(id(to_model)),
+            "PostModelSwitch" => {
+                let from = Json::parse(text).ok().and_then(|payload| payload.get("from_model"));
+                let fell_from = id(from).filter(|_| name(source).as_deref() == Some("auto"));
+                Event::PostModelSwitch(Switch { to: id(to_model), fell_from })
+            }
             "ConfigChange" if name(source).as_deref() != Some("skills") => Event::ConfigChange,
-            _ => Event::Other,
+            other => Json::parse(text)
+                .ok()
+                .and_then(|payload| ModCall::parse(other, payload))
+                .map_or(Event::Other, |call| Event::Mod(Box::new(call))),
         };
         Some(Self {
             event,
@@ -183,15 +208,31 @@ impl Event<'_> {
         match self {
             Self::PreToolUse(_) => "PreToolUse",
             Self::PostToolUse(_) => "PostToolUse",
-            Self::SessionStart => "SessionStart",
+            Self::SessionStart | Self::Compacted => "SessionStart",
             Self::UserPromptSubmit => "UserPromptSubmit",
             Self::Stop => "Stop",
             Self::SubagentStop => "SubagentStop",
             Self::PreModelSwitch(_) => "PreModelSwitch",
             Self::PostModelSwitch(_) => "PostModelSwitch",
             Self::ConfigChange => "ConfigChange",
+            Self::Mod(call) => call.stage.name(),
             Self::Other => "other",
         }
+    }
+
+    /// The mod's call, if the event is one.
+    pub fn mod_call(&self) -> Option<&ModCall> {
+        if let Self::Mod(call) = self { Some(call) } else { None }
+    }
+
+    /// The moment at which the mod asks, if it does.
+    pub fn stage(&self) -> Option<&Stage> {
+        Some(&self.mod_call()?.stage)
+    }
+
+    /// The spawn that the mod asks about, if that is the event.
+    pub fn spawning(&self) -> Option<&Spawning> {
+        self.mod_call().filter(|call| matches!(call.stage, Stage::Spawn))?.spawning.as_ref()
     }
 
     /// The tool call, if the event is one.

@@ -3,6 +3,7 @@
 use super::Decision;
 use crate::client::places::Places;
 use crate::facts::Facts;
+use crate::facts::allowance::Allowance;
 use crate::facts::state::Stopped;
 use crate::facts::witness::Evidence;
 use crate::host::text::shown;
@@ -51,6 +52,12 @@ pub struct Record {
     /// What this decision announced that is announced only once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub told: Vec<String>,
+    /// The model that an agent was moved to, away from `model`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
+    /// What the user allowed. With `agent`, that agent ran on a reserved model under it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<Allowance>,
 }
 
 /// Why something passed unjudged.
@@ -65,6 +72,8 @@ pub enum Cause {
     HiddenWiring,
     /// The judge panicked.
     InternalError,
+    /// The mod got no answer from the hook's program.
+    ModUnanswered,
 }
 
 impl Record {
@@ -74,7 +83,10 @@ impl Record {
         policy: &Policy,
         cause: Option<Cause>,
     ) -> Self {
-        let (findings, subagent) = (&decision.findings, facts.caller.subagent.as_ref());
+        let findings = &decision.findings;
+        // At a spawn the agent has no id yet, and the caller is its parent.
+        let subagent =
+            facts.caller.subagent.as_ref().filter(|_| facts.payload.event.spawning().is_none());
         let witness = findings.iter().find_map(Finding::witness).or(decision.witnesses.first());
         let ending = findings.iter().find(|finding| finding.ends_turn());
         let stopped = ending.zip(subagent).map(|(finding, agent)| Stopped {
@@ -86,7 +98,7 @@ impl Record {
         });
         let told = findings.iter().flat_map(|finding| match &finding.seen {
             Seen::Stopped { agents, .. } => agents.iter().map(|id| shown(id)).collect(),
-            Seen::Rerouted { topic, .. } => vec![topic.clone()],
+            Seen::Rerouted { .. } => Vec::from_iter(finding.topic.clone()),
             _ => Vec::new(),
         });
         let mut codes: Vec<_> = findings.iter().map(|finding| finding.code).collect();
@@ -100,12 +112,23 @@ impl Record {
             event: Some(decision.event.to_owned()),
             tool: decision.tool.as_deref().map(shown),
             agent: subagent.map(|agent| shown(&agent.id)),
-            model: witness.map(|witness| witness.model.to_string()),
+            model: decision
+                .moved
+                .as_ref()
+                .map(|moved| shown(&moved.from))
+                .or(witness.map(|witness| witness.model.to_string())),
             witness: witness.map(|witness| witness.evidence),
             policy: Some(policy.hash()),
             stopped,
             told: told.collect(),
+            moved_to: decision.moved.as_ref().map(|moved| moved.to.clone()),
+            allowed: decision.allowed.clone(),
         }
+    }
+
+    /// Whether the mod kept a request from being sent, so that `model` did not run.
+    pub fn is_refused_request(&self) -> bool {
+        self.verdict == Verdict::Block && self.event.as_deref() == Some("turn.step")
     }
 
     /// A pass that nothing is known about, except why.
@@ -124,6 +147,8 @@ impl Record {
             policy: None,
             stopped: None,
             told: Vec::new(),
+            moved_to: None,
+            allowed: Vec::new(),
         }
     }
 }
@@ -149,6 +174,7 @@ impl fmt::Display for Cause {
             Self::MalformedPayload => "the payload was empty, cut or not a hook payload",
             Self::NoWitness => "neither the payload nor the transcript named the running model",
             Self::HiddenWiring => "no settings file wires the hook, so unhooking cannot be noticed",
+            Self::ModUnanswered => "the mod got no answer from modelgate-hook",
             Self::InternalError => "modelgate had an internal error",
         })
     }

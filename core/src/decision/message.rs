@@ -1,12 +1,15 @@
 //! Every sentence of a finding: first what was seen, then the fix.
 
+use crate::client::mod_event::{MOD_ID, MOD_VARIABLE};
+use crate::facts::allowance::{Allowance, Reach};
 use crate::facts::choices::Choices;
 use crate::facts::guarded::Guarded;
 use crate::facts::resolve::{Basis, Resolution, SUBAGENT_VARIABLE};
 use crate::facts::state::Stopped;
 use crate::facts::witness::Witness;
 use crate::host::text::shown;
-use crate::rules::finding::{Finding, Fix, Harm, How, Moment, Objection, Seen, Standing};
+use crate::policy::Role;
+use crate::rules::finding::{Finding, Fix, Harm, How, Moment, Mover, Objection, Seen, Standing};
 use std::fmt::{self, Display, Formatter};
 
 impl Finding {
@@ -29,6 +32,15 @@ impl Display for Seen {
         match self {
             Self::Banned { when, witness, ban } => write!(f, "{when} {witness}, which {ban}."),
             Self::BannedSwitch { model, ban } => write!(f, "{model} {ban}."),
+            Self::Rerouted { requested, witness, role: Role::Subagent } => write!(f, "a subagent asked for {requested}, but {witness} answered."),
+            Self::AgentRerouted { agent, reroute } => write!(f, "the subagent {} asked for {}, but {} answered, so weigh its result accordingly.", shown(agent), reroute.from, reroute.to),
+            Self::Request { role, witness, objection, fell_from: None } => write!(f, "{} would run on {}, which {objection}, so no request was sent.", thread(*role), witness.model),
+            Self::Request { role, witness, objection, fell_from: Some(original) } => write!(f, "{} fell back from {original} to {}, which {objection}, so no request was sent.", thread(*role), witness.model),
+            Self::Response { role, witness, objection } => write!(f, "{} was answered by {}, which {objection}.", thread(*role), witness.model),
+            Self::Moved { who, moved } => write!(f, "{who} on {} instead of {}, which the policy keeps out of subagents.", moved.to, shown(&moved.from)),
+            Self::Briefing(choices) => write!(f, "Give each Agent call, and each agent() in a workflow that you write, the model {choices}, since this session refuses those that would inherit yours."),
+            Self::HookIsOff => f.write_str("the client is not running modelgate's settings hook, so launches and changes to the policy go unchecked. One invalid value makes it ignore a whole settings file."),
+            Self::ModIsOff => f.write_str("modelgate's mod is not loaded, so a refused model is stopped only after its first request, and no agent is moved."),
             Self::Rerouted { requested, witness, .. } => {
                 write!(f, "{requested} was asked for, but {witness} answered.")
             }
@@ -73,6 +85,20 @@ impl Display for Seen {
             ),
             Self::PastLimit(limit) => write!(f, "this call cannot be checked, because {limit}."),
             Self::Fault(fault) => write!(f, "{fault} (The rest of the policy still applies.)"),
+        }
+    }
+}
+
+fn thread(role: Role) -> &'static str {
+    if role == Role::Session { "this session" } else { "a subagent" }
+}
+
+impl Display for Mover {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Agent => f.write_str("a subagent runs"),
+            Self::Skill(name) => write!(f, "the skill {} runs", shown(name)),
+            Self::Workflow => f.write_str("this workflow's agents run"),
         }
     }
 }
@@ -123,7 +149,7 @@ impl Objection {
             Self::ReservedSubagent => {
                 "A reserved model may hold a seat, but is never a subagent".into()
             }
-            Self::Banned(_) | Self::MayInheritReserved | Self::BelowApex(_) => {
+            Self::Banned(_) | Self::Reserved | Self::BelowApex(_) => {
                 format!("That model {self}")
             }
         }
@@ -135,6 +161,9 @@ impl Display for Objection {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Self::Banned(ban) => ban.fmt(f),
+            Self::BelowApex(Standing::NoSeat) => {
+                f.write_str("is reserved for sessions that the user starts")
+            }
             Self::BelowApex(standing) => write!(f, "is reserved, and {standing}"),
             _ => f.write_str("is reserved"),
         }
@@ -151,10 +180,22 @@ impl Display for Standing {
     }
 }
 
+impl Display for Allowance {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let agents = match self.reach {
+            Reach::Spawn => "one spawn",
+            Reach::Prompt => "one prompt's agents",
+            Reach::Session => "this session's agents",
+        };
+        write!(f, "{} for {agents}", shown(&self.model))
+    }
+}
+
 impl Display for Guarded {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Policy => "the model policy",
+            Self::Mod => "modelgate's mod",
             Self::State => "what modelgate remembers of a session,",
         })
     }
@@ -166,6 +207,8 @@ impl Display for Harm {
             Self::Unhook { event } => write!(f, "unhook modelgate from {event}"),
             Self::Promote(seat) => write!(f, "give this session the apex seat {seat}"),
             Self::Disable { key } => write!(f, "disable modelgate with {key}"),
+            Self::DisableMod => write!(f, "disable {MOD_ID}"),
+            Self::SpeakForMod => write!(f, "set {MOD_VARIABLE}, which only the mod may do"),
             Self::HidePolicy { variable } => write!(f, "hide the policy by setting {variable}"),
         }
     }
@@ -178,6 +221,11 @@ impl Display for Fix {
             Self::CorrectFault(fault) => return write!(f, "A fault in the policy may be why: {fault}"),
             Self::CheckGateway { requested } => return write!(f, "It answered in place of {requested}, so check your gateway or provider."),
             Self::WorkWithoutSubagent { variable } => return write!(f, "No pin can change that while {variable} is set; do the work without a subagent."),
+            Self::SwitchBack { original } => return write!(f, "Use /model {original} to go back. If a safety flag caused the fallback, \"switchModelsOnFlag\": false in the settings turns that off."),
+            Self::CallsDropped => "That response's tool calls were not run.",
+            Self::CheckGatewayOnly => "Check your gateway or provider.",
+            Self::RunDoctor => "Run `modelgate doctor` to see why.",
+            Self::RunInit => "Run `modelgate init` and restart Claude Code; if this comes again, run `modelgate doctor`.",
             Self::SubagentIsStopped => "This subagent is stopped.",
             Self::ItIsStopped => "It is stopped.",
             Self::RetryIfChanged => "If the model has changed since, retry the call.",
@@ -192,13 +240,23 @@ impl Display for Fix {
     }
 }
 
-fn choose(f: &mut Formatter, how: How, Choices(aliases): &Choices) -> fmt::Result {
-    let models = match (aliases.as_slice(), how) {
-        ([], How::RedoWork) => return f.write_str("An empty result from it is a failure."),
-        ([], _) => return f.write_str("The policy allows none of the usual models here; `modelgate policy show` lists what it does allow."),
-        ([only], _) => format!("\"{only}\""),
-        ([others @ .., last], _) => format!("\"{}\" or \"{last}\"", others.join("\", \"")),
-    };
+impl Display for Choices {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self.0.as_slice() {
+            [] => Ok(()),
+            [only] => write!(f, "\"{only}\""),
+            [others @ .., last] => write!(f, "\"{}\" or \"{last}\"", others.join("\", \"")),
+        }
+    }
+}
+
+fn choose(f: &mut Formatter, how: How, models: &Choices) -> fmt::Result {
+    if models.0.is_empty() {
+        return f.write_str(match how {
+            How::RedoWork => "An empty result from it is a failure.",
+            _ => "The policy allows none of the usual models here; `modelgate policy show` lists what it does allow.",
+        });
+    }
     match how {
         How::PinCall => write!(f, "Retry with model {models}."),
         How::ReplaceFork => write!(
@@ -215,6 +273,17 @@ fn choose(f: &mut Formatter, how: How, Choices(aliases): &Choices) -> fmt::Resul
         How::PinSkill { or_exempt: true } => write!(
             f,
             "To run the skill, set `model:` in its file to {models}, or add its name to [subagents] exempt."
+        ),
+        How::RedoRefused => {
+            write!(f, "Its work was not done; ask for it again with model {models}.")
+        }
+        How::SetVariableForSkill => write!(
+            f,
+            "To run the skill, start Claude Code with {SUBAGENT_VARIABLE} set to {models}."
+        ),
+        How::SetVariableForWorkflow => write!(
+            f,
+            "To run the workflow, pin its agents or start Claude Code with {SUBAGENT_VARIABLE} set to {models}."
         ),
         How::PinScript => {
             write!(f, "Give each such agent() a second argument with model {models}.")

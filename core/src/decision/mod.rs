@@ -1,21 +1,26 @@
 //! The judge's answer: its findings, what the client is told, and what is kept of it.
 
+mod answer;
 pub mod log;
 mod message;
 mod output;
+mod question;
 mod remember;
 
+pub use answer::ForMod;
 pub use remember::StateChange;
 
 use crate::client::payload::Event;
 use crate::client::places::Places;
 use crate::facts::Facts;
+use crate::facts::allowance::Allowance;
 use crate::facts::resolve::Resolution;
 use crate::facts::spawn::Spawn;
+use crate::facts::state::Move;
 use crate::facts::witness::Witness;
 use crate::host::Host;
 use crate::model::seat::Seat;
-use crate::policy::{Policy, Verdict};
+use crate::policy::{Code, Policy, Verdict};
 use crate::rules::finding::{Finding, strictest};
 use log::{Cause, Record};
 use serde_json::value::RawValue;
@@ -48,6 +53,18 @@ pub struct Decision {
     pub log_files: Option<[PathBuf; 2]>,
     /// What the session should remember, if that has changed.
     pub state_change: Option<StateChange>,
+    /// Present if the event is one of the mod's.
+    #[doc(hidden)]
+    pub for_mod: Option<ForMod>,
+    /// The move that this decision makes.
+    #[doc(hidden)]
+    pub moved: Option<Move>,
+    /// Whether no user is there to be asked.
+    pub(crate) is_headless: bool,
+    /// The findings that the user has said yes to.
+    pub(crate) approved: Vec<Finding>,
+    /// The allowances that this decision grants, or lets an agent start under.
+    pub(crate) allowed: Vec<Allowance>,
 }
 
 impl Decision {
@@ -67,32 +84,54 @@ impl Decision {
         Self { record, log_files: Places::find(host, None).log_files(), ..Self::default() }
     }
 
-    pub(crate) fn new(
-        facts: &Facts,
-        policy: &Policy,
-        places: &Places,
-        findings: Vec<Finding>,
-    ) -> Self {
-        let mut decision = Self {
-            findings: distinct(findings),
-            event: facts.payload.event.name(),
-            tool: facts.payload.event.call().map(|call| call.tool.clone()),
-            seat: facts.caller.seat.clone(),
-            ..Self::default()
-        };
+    /// Completes a decision of which the judge has settled the findings and any move.
+    pub(crate) fn complete(mut self, facts: &Facts, policy: &Policy, places: &Places) -> Self {
+        let event = &facts.payload.event;
+        self.findings = distinct(self.findings);
+        self.event = event.name();
+        self.tool = event.call().map(|call| call.tool.clone());
+        self.is_headless = facts.is_headless;
+        self.seat = facts.caller.seat.clone();
         // The last layer knows every alias.
         if let Some(layer) = policy.layers().last() {
             let resolved = |spawn: &Spawn| (spawn.clone(), facts.resolve(spawn, layer));
-            decision.spawns = facts.request.spawns().iter().map(resolved).collect();
-            decision.witnesses = facts.witnesses.heard_by(layer).collect();
+            self.spawns = facts.request.spawns().iter().map(resolved).collect();
+            self.witnesses = facts.witnesses.heard_by(layer).collect();
         }
-        let cause = decision.doubt(facts, policy);
-        if cause.is_some() || !decision.findings.is_empty() {
-            let record = Record::of(&decision, facts, policy, cause);
-            decision.state_change = StateChange::after(&decision.findings, &record, facts, places);
-            (decision.record, decision.log_files) = (Some(record), places.log_files());
+        if self.awaits_answer() {
+            return self;
         }
-        decision
+        self.allowed.extend(remember::asked_about(self.approved.iter()));
+        if self.starts_reserved_agent(facts, policy) {
+            self.allowed.extend(facts.own_allowances());
+        }
+        let cause = self.doubt(facts, policy);
+        let is_notable = self.findings.iter().any(|finding| finding.code != Code::Briefing)
+            || self.moved.is_some()
+            || !self.allowed.is_empty();
+        if is_notable || cause.is_some() {
+            self.record = Some(Record::of(&self, facts, policy, cause));
+            self.log_files = places.log_files();
+        }
+        let after = remember::state_after(&self, facts, policy);
+        if after != facts.stored {
+            let change = |file| StateChange { file, before: facts.stored.clone(), after };
+            self.state_change = places.state_file(facts.payload).map(change);
+        }
+        self
+    }
+
+    /// Whether this is the first that is seen of a subagent that stays on a reserved model.
+    fn starts_reserved_agent(&self, facts: &Facts, policy: &Policy) -> bool {
+        let is_new = facts
+            .caller
+            .subagent
+            .as_ref()
+            .is_some_and(|it| !facts.state.agents.contains_key(&it.id));
+        (facts.is_first_request() || (is_new && !facts.has_mod()))
+            && self.moved.is_none()
+            && self.verdict() < Verdict::Block
+            && self.witnesses.iter().any(|witness| policy.reserves(&witness.model))
     }
 
     /// What could not be checked, although the policy needed it checked.
@@ -105,6 +144,7 @@ impl Decision {
                 let inherits = self.spawns.iter().any(|(_, resolution)| resolution.model.is_none());
                 (bans || inherits || facts.caller.subagent.is_some()).then_some(Cause::NoWitness)
             }
+            Event::Mod(ref call) => call.follows_failure.then_some(Cause::ModUnanswered),
             Event::SessionStart => facts.settings.unwired.map(|_| Cause::HiddenWiring),
             _ => None,
         }

@@ -42,14 +42,22 @@ struct ForEvent<'a> {
 impl Decision {
     /// The one JSON object that the hook prints.
     pub fn hook_output(&self) -> String {
+        if let Some(for_mod) = &self.for_mod {
+            return self.answer(for_mod).unwrap_or_else(|_| "{}".to_owned());
+        }
         let takes_permission = matches!(self.event, "PreToolUse" | "PreModelSwitch");
         // Where the client cannot ask, a question is an advisory.
         let refuses = |finding: &Finding| {
             finding.verdict == Verdict::Block
                 || (finding.verdict == Verdict::Ask && takes_permission)
         };
-        let reason = self.messages(refuses);
         let blocks = self.verdict() == Verdict::Block;
+        // A question is for the user. Where there is none, the client refuses, and the model reads it.
+        let questions = self.findings.iter().filter(|finding| refuses(finding));
+        let questions = questions
+            .map(|finding| finding.question().question)
+            .reduce(|all, next| all + "\n" + &next);
+        let reason = if blocks || self.is_headless { self.messages(refuses) } else { questions };
         let stop_reason = self.messages(Finding::ends_turn);
         let permission = reason.as_deref().filter(|_| takes_permission);
         let for_event = ForEvent {
@@ -93,11 +101,12 @@ impl Decision {
             "violations": findings(true),
             "advisories": findings(false),
             "spawns": Vec::from_iter(spawns),
+            "movedTo": self.for_mod.as_ref().and_then(|it| it.model.as_ref()),
             "failedOpen": self.cause(),
         })
     }
 
-    fn messages(&self, wanted: impl Fn(&Finding) -> bool) -> Option<String> {
+    pub(super) fn messages(&self, wanted: impl Fn(&Finding) -> bool) -> Option<String> {
         let lines: Vec<_> = self
             .findings
             .iter()

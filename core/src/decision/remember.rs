@@ -1,9 +1,15 @@
 //! What a decision adds to the session's state.
 
+use super::Decision;
 use super::log::{Cause, Record};
-use crate::client::places::Places;
+use crate::client::mod_event::Stage;
+use crate::client::payload::Event;
 use crate::facts::Facts;
-use crate::facts::state::State;
+use crate::facts::allowance::{Allowance, Reach};
+use crate::facts::caller::Origin;
+use crate::facts::spawn::Route;
+use crate::facts::state::{Agent, Call, Move, State};
+use crate::policy::{Policy, Verdict};
 use crate::rules::finding::{Finding, Reader, Seen};
 use std::path::PathBuf;
 
@@ -23,33 +29,113 @@ impl StateChange {
     pub fn text(&self) -> String {
         serde_json::to_string(&self.after).unwrap_or_default()
     }
+}
 
-    pub(super) fn after(
-        findings: &[Finding],
-        record: &Record,
-        facts: &Facts,
-        places: &Places,
-    ) -> Option<Self> {
-        let mut after = facts.state.clone();
-        after.hidden_wiring |= record.cause == Some(Cause::HiddenWiring);
-        if let Some((agent, stopped)) = facts.caller.subagent.as_ref().zip(record.stopped.as_ref())
-        {
-            after.news_for_user.insert(agent.id.clone(), stopped.clone());
-            after.news_for_parent.insert(agent.id.clone(), stopped.clone());
-        }
-        for finding in findings {
-            match (&finding.seen, finding.reader) {
-                (Seen::Stopped { agents, .. }, Reader::User) => {
-                    after.news_for_user.retain(|id, _| !agents.contains(id))
-                }
-                (Seen::Stopped { agents, .. }, Reader::Parent) => {
-                    after.news_for_parent.retain(|id, _| !agents.contains(id))
-                }
-                (Seen::Rerouted { topic, .. }, _) => drop(after.said.insert(topic.clone())),
-                _ => {}
-            }
-        }
-        let file = places.state_file(facts.payload).filter(|_| after != facts.state)?;
-        Some(Self { file, before: facts.state.clone(), after })
+/// The session's state once `decision` has taken effect.
+pub(super) fn state_after(decision: &Decision, facts: &Facts, policy: &Policy) -> State {
+    let mut state = facts.state.clone();
+    note_news(&mut state, decision, facts);
+    if decision.verdict() < Verdict::Block {
+        note_call(&mut state, decision, facts, policy);
+        note_agent(&mut state, decision, facts);
     }
+    if let Event::PostModelSwitch(switch) = &facts.payload.event {
+        let original = switch.fell_from.as_ref().filter(|_| !decision.findings.is_empty());
+        state.fell_from = original.map(ToString::to_string);
+    }
+    state
+}
+
+/// What has been said, and what is still to be said.
+fn note_news(state: &mut State, decision: &Decision, facts: &Facts) {
+    state.hidden_wiring |= decision.cause() == Some(Cause::HiddenWiring);
+    let agent = facts.caller.subagent.as_ref().map(|agent| &agent.id);
+    let stopped = decision.record.as_ref().and_then(|Record { stopped, .. }| stopped.as_ref());
+    if let Some((agent, stopped)) = agent.zip(stopped) {
+        state.news_for_parent.insert(agent.clone(), stopped.clone());
+        // The mod has told the user already.
+        if decision.for_mod.is_none() {
+            state.news_for_user.insert(agent.clone(), stopped.clone());
+        }
+    }
+    for finding in decision.findings.iter().chain(&decision.approved) {
+        state.said.extend(finding.topic.clone());
+        match (&finding.seen, finding.reader, agent) {
+            (Seen::Stopped { agents, .. }, Reader::Parent, _) => {
+                state.news_for_parent.retain(|id, _| !agents.contains(id))
+            }
+            (Seen::Stopped { agents, .. }, ..) => {
+                state.news_for_user.retain(|id, _| !agents.contains(id))
+            }
+            (Seen::AgentRerouted { agent, .. }, ..) => {
+                drop(state.reroutes_for_parent.remove(agent))
+            }
+            (Seen::Rerouted { requested, witness, .. }, _, Some(agent))
+                if finding.verdict < Verdict::Block =>
+            {
+                let reroute = Move { from: requested.to_string(), to: witness.model.to_string() };
+                state.reroutes_for_parent.insert(agent.clone(), reroute);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A call whose agents have an allowance or an exemption. If the user is asked and says no, no agent
+/// ever comes to claim it.
+fn note_call(state: &mut State, decision: &Decision, facts: &Facts, policy: &Policy) {
+    let id = match (&facts.payload.event, facts.payload.event.stage()) {
+        (Event::PreToolUse(call), _) => call.id.clone(),
+        (_, Some(Stage::Spawn)) => {
+            facts.payload.event.spawning().map(|it| it.call.clone().unwrap_or_default())
+        }
+        _ => None,
+    };
+    let Some((id, first)) = id.zip(facts.request.spawns().first()) else { return };
+    let mut allowances = facts.request_allowances();
+    allowances.extend(asked_about(decision.findings.iter().chain(&decision.approved)));
+    allowances.retain(|allowance| allowance.reach != Reach::Session);
+    allowances.sort();
+    allowances.dedup();
+    let is_exempt = |name: &String| policy.layers().iter().any(|layer| layer.exempts(name));
+    let workflow = facts.workflow.clone().filter(is_exempt);
+    let skill = if let Route::Skill(name) = &first.route { Some(name.clone()) } else { None };
+    if !allowances.is_empty() || workflow.is_some() {
+        state.calls.insert(id, Call { allowances, workflow, skill });
+    }
+}
+
+/// A subagent that is moved, exempt or allowed stays so, whatever comes later.
+fn note_agent(state: &mut State, decision: &Decision, facts: &Facts) {
+    let Some((subagent, known)) = facts.caller.subagent.as_ref().zip(facts.agent.as_ref()) else {
+        return;
+    };
+    let mut agent = known.clone();
+    if let Some(Stage::Request { .. }) = facts.payload.event.stage() {
+        agent.moved = decision.moved.clone().or(agent.moved);
+        agent.allowances.extend(asked_about(decision.approved.iter()));
+    }
+    agent.allowances.retain(|allowance| allowance.reach != Reach::Session);
+    if agent == Agent::default() {
+        return;
+    }
+    let is_new = state.agents.insert(subagent.id.clone(), agent).is_none();
+    // A workflow's call serves all of its agents. Any other is used up.
+    if let Some((id, _)) =
+        facts.starting_call().filter(|_| is_new && subagent.origin != Origin::Workflow)
+    {
+        state.calls.remove(id);
+    }
+}
+
+/// What a yes to these findings allows.
+pub(super) fn asked_about<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+) -> impl Iterator<Item = Allowance> {
+    let models = findings.filter(|it| it.verdict == Verdict::Ask).filter_map(|it| match &it.seen {
+        Seen::Spawn { resolution, .. } => resolution.model.as_ref(),
+        Seen::Request { witness, .. } => Some(&witness.model),
+        _ => None,
+    });
+    models.map(|model| Allowance { model: model.as_str().to_owned(), reach: Reach::Spawn })
 }

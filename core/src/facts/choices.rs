@@ -3,6 +3,7 @@
 use super::Facts;
 use super::shell::launched_model;
 use super::spawn::{Pin, Route, Spawn};
+use crate::client::mod_event::Stage;
 use crate::model::ModelId;
 use crate::policy::{AGENT_MODELS, Layer, Role};
 
@@ -10,18 +11,53 @@ use crate::policy::{AGENT_MODELS, Layer, Role};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choices(pub Vec<&'static str>);
 
+/// How sure it must be that the policy allows an alias, whose version the client chooses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Certainty {
+    /// Every version is allowed.
+    Sure,
+    /// Some version is.
+    Possible,
+}
+
+/// Where an agent is moved without `pin_to`: the most capable first, since its work was meant for more.
+const MOVE_ORDER: [&str; 3] = ["opus", "sonnet", "haiku"];
+
 impl Facts<'_> {
+    /// The model that a refused agent is moved to, if every layer allows one.
+    pub(crate) fn move_target(&self, least: Certainty) -> Option<&'static str> {
+        let fits = |alias: &&str, certainty| {
+            self.allows(Role::Subagent, certainty, |layer| self.subagent_models(alias, layer))
+        };
+        let first = |certainty| MOVE_ORDER.into_iter().find(|alias| fits(alias, certainty));
+        let chosen = self.policy.pin_to().filter(|alias| fits(alias, least));
+        chosen.or_else(|| first(Certainty::Sure)).or_else(|| first(least))
+    }
+
+    /// Whether `pin_to` spares the caller from pinning its spawns itself.
+    pub(crate) fn pins_for_the_caller(&self) -> bool {
+        self.policy
+            .pin_to()
+            .is_some_and(|alias| self.move_target(Certainty::Possible) == Some(alias))
+    }
+
     /// The pins that a spawn could have.
     pub(crate) fn subagent_choices(&self) -> Choices {
-        self.choices(Role::Subagent, |alias, layer| {
-            // A skill's alias can come out as another model than a call's, and a fix must suit both.
-            let pin = Pin::named(Some(alias));
-            let pinned = |route| {
-                let spawn = Spawn { route, agent_type: None, pin: pin.clone() };
-                self.resolve(&spawn, layer).model.filter(|model| !layer.reserves(model))
-            };
-            Some(vec![pinned(Route::Agent)?, pinned(Route::Skill(String::new()))?])
-        })
+        self.choices(Role::Subagent, |alias, layer| self.subagent_models(alias, layer))
+    }
+
+    /// What a pin comes out as, unless that is reserved. A skill's can differ from a call's.
+    fn subagent_models(&self, alias: &str, layer: &Layer) -> Option<Vec<ModelId>> {
+        let pinned = |route| {
+            let spawn = Spawn { route, agent_type: None, pin: Pin::named(Some(alias)) };
+            self.resolve(&spawn, layer).model
+        };
+        // The mod's move is past the reach of the variables that override a pin.
+        let models = match self.payload.event.stage() {
+            Some(Stage::Request { .. }) => vec![self.launched(alias)],
+            _ => vec![pinned(Route::Agent)?, pinned(Route::Skill(String::new()))?],
+        };
+        Some(models).filter(|models| !models.iter().any(|model| layer.reserves(model)))
     }
 
     /// The models that a launch could name.
@@ -38,7 +74,7 @@ impl Facts<'_> {
         })
     }
 
-    fn launched(&self, alias: &str) -> ModelId {
+    pub(super) fn launched(&self, alias: &str) -> ModelId {
         launched_model(alias, |name| self.resolver.var(name))
     }
 
@@ -48,19 +84,26 @@ impl Facts<'_> {
         role: Role,
         models: impl Fn(&str, &Layer) -> Option<Vec<ModelId>>,
     ) -> Choices {
-        let passing = |allows: &dyn Fn(&Layer, &ModelId) -> bool| -> Vec<_> {
-            let passes = |alias: &&str| {
-                self.policy.layers().iter().all(|layer| {
-                    models(alias, layer).is_some_and(|ids| ids.iter().all(|id| allows(layer, id)))
-                })
-            };
+        let passing = |certainty| -> Vec<_> {
+            let passes = |alias: &&str| self.allows(role, certainty, |layer| models(alias, layer));
             AGENT_MODELS.into_iter().filter(passes).collect()
         };
-        let sure = passing(&|layer, id| layer.surely_allows(id, role));
-        Choices(if sure.is_empty() {
-            passing(&|layer, id| layer.ban(id, role).is_none())
-        } else {
-            sure
+        let sure = passing(Certainty::Sure);
+        Choices(if sure.is_empty() { passing(Certainty::Possible) } else { sure })
+    }
+
+    fn allows(
+        &self,
+        role: Role,
+        certainty: Certainty,
+        models: impl Fn(&Layer) -> Option<Vec<ModelId>>,
+    ) -> bool {
+        self.policy.layers().iter().all(|layer| {
+            let allows = |id: &ModelId| match certainty {
+                Certainty::Sure => layer.surely_allows(id, role),
+                Certainty::Possible => layer.ban(id, role).is_none(),
+            };
+            models(layer).is_some_and(|ids| ids.iter().all(allows))
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The files and settings that modelgate's own working depends on.
 
+use crate::client::mod_event::{MOD_ID, MOD_VARIABLE};
 use crate::client::places::{CONFIG_VARIABLE, HOME_VARIABLE, OWN_FOLDER, POLICY_FILE, Places};
 use crate::client::settings::Settings;
 use crate::host::Host;
@@ -16,6 +17,8 @@ pub enum Guarded {
     Policy,
     /// What a session remembers.
     State,
+    /// A file of the mod.
+    Mod,
 }
 
 impl Guarded {
@@ -30,16 +33,20 @@ impl Guarded {
             (has_policy_name && folder(policy) == folder(target))
                 || host.real_path(policy).as_ref() == Some(&real)
         };
-        let in_any_project =
-            has_policy_name && target.parent().is_some_and(|it| is_named(it, ".claude"));
-        if in_any_project || places.policy_files().iter().any(is_policy) {
+        if places.policy_files().iter().any(is_policy) {
             return Some(Self::Policy);
         }
         // Most paths end here, without another look at the disk.
         target.ancestors().chain(real.ancestors()).find(|folder| is_named(folder, OWN_FOLDER))?;
-        let state = resolved(&places.state_folder()?, host);
-        let is_state = |folder: &Path| folder.as_os_str().eq_ignore_ascii_case(&state);
-        real.ancestors().any(is_state).then_some(Self::State)
+        let is_in = |folder: PathBuf| {
+            let folder = resolved(&folder, host);
+            real.ancestors().any(|above| above.as_os_str().eq_ignore_ascii_case(&folder))
+        };
+        let mods =
+            places.user.iter().chain(&places.projects).map(|it| it.join("skills").join(OWN_FOLDER));
+        let mods = mods.map(|folder| (folder, Self::Mod));
+        let state = places.state_folder().map(|folder| (folder, Self::State));
+        state.into_iter().chain(mods).find_map(|(folder, kind)| is_in(folder).then_some(kind))
     }
 }
 
@@ -63,6 +70,10 @@ pub struct SettingsFacts {
     pub switched_off_by: Option<&'static str>,
     /// The variable with which they move the user's folder.
     pub moved_by: Option<&'static str>,
+    /// Whether they switch the mod off.
+    pub disables_mod: bool,
+    /// Whether they set the variable with which the mod says that it is loaded.
+    pub speaks_for_mod: bool,
 }
 
 impl SettingsFacts {
@@ -74,6 +85,10 @@ impl SettingsFacts {
             seat: set(SEAT_VARIABLE).flatten().and_then(|seat| Seat::new(&seat)),
             switched_off_by: settings.switched_off_by(host).map(|(key, _)| key),
             moved_by: [CONFIG_VARIABLE, HOME_VARIABLE].into_iter().find(is_changed),
+            disables_mod: settings
+                .get(&["enabledPlugins", MOD_ID])
+                .is_some_and(|(on, _)| on.raw() == "false"),
+            speaks_for_mod: set(MOD_VARIABLE).is_some(),
         }
     }
 }

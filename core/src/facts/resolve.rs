@@ -112,6 +112,11 @@ impl Resolver {
         Self { definitions: spawns.iter().filter_map(definition).collect(), variables, available }
     }
 
+    /// Whether the type is built in, or its definition was found.
+    pub fn knows(&self, agent_type: &str) -> bool {
+        is_built_in(agent_type) || self.definitions.contains_key(agent_type)
+    }
+
     pub fn var(&self, name: &str) -> Option<String> {
         self.variables.get(name).cloned()
     }
@@ -190,7 +195,7 @@ pub fn remap_variable(family: &str) -> String {
     format!("ANTHROPIC_DEFAULT_{}_MODEL", family.to_uppercase())
 }
 
-pub(crate) fn is_built_in(agent_type: &str) -> bool {
+fn is_built_in(agent_type: &str) -> bool {
     built_in(agent_type).is_some()
 }
 

@@ -4,6 +4,8 @@ use crate::client::catalog::Definition;
 use crate::host::text::shown;
 use std::fmt;
 
+/// What a workflow's script is called when it is in the call itself.
+pub(crate) const INLINE_SCRIPT: &str = "the script";
 const LINES_SHOWN: usize = 5;
 
 /// A subagent that a call asks for. It says nothing about who asks.

@@ -19,6 +19,8 @@ pub enum Evidence {
     CallLine,
     /// The transcript's last reply, which may be stale.
     LastLine,
+    /// The response itself, as the mod sees it.
+    Response,
 }
 
 /// A model, and who says that it runs.
@@ -39,15 +41,30 @@ pub struct Witnesses {
     pub reply: Option<Reply>,
     /// Whether `reply` made this very call.
     pub confirmed: bool,
+    /// Whether `reply` is the response itself, as the mod sees it.
+    pub(crate) is_live: bool,
 }
 
 impl Witnesses {
+    /// The witnesses of a call from the past, whose line is at hand.
+    pub fn recorded(asked: Option<ModelId>, reply: Option<Reply>) -> Self {
+        Self { asked, reply, confirmed: true, is_live: false }
+    }
+
     /// The witnesses that `layer` hears, the payload first.
     pub fn heard_by(&self, layer: &Layer) -> impl Iterator<Item = Witness> {
         let asked = self.asked.as_ref().filter(|id| layer.recognises(id));
         let asked = asked.map(|model| Evidence::Payload.of(model));
-        let evidence = if self.confirmed { Evidence::CallLine } else { Evidence::LastLine };
+        let evidence = self.evidence_of_reply();
         asked.into_iter().chain(self.reply.as_ref().map(|reply| evidence.of(&reply.answered)))
+    }
+
+    pub(crate) fn evidence_of_reply(&self) -> Evidence {
+        match (self.confirmed, self.is_live) {
+            (_, true) => Evidence::Response,
+            (true, false) => Evidence::CallLine,
+            (false, false) => Evidence::LastLine,
+        }
     }
 
     /// The model that a spawn would inherit.
@@ -60,9 +77,10 @@ impl Witnesses {
         payload: &Payload,
         caller: &Caller,
         policy: &Policy,
+        asked: Option<ModelId>,
         is_spawn: bool,
     ) -> Self {
-        let mut witnesses = Self { asked: payload.model.clone(), ..Self::default() };
+        let mut witnesses = Self { asked, ..Self::default() };
         let wanted = match &payload.event {
             Event::PreToolUse(_) => policy.layers().iter().any(|layer| {
                 layer.bans_something(caller.role())
@@ -142,6 +160,7 @@ impl fmt::Display for Evidence {
         f.write_str(match self {
             Self::Payload => "the hook payload",
             Self::CallLine => "this call's transcript line",
+            Self::Response => "the response",
             Self::LastLine => "the transcript's last reply",
         })
     }

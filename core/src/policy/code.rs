@@ -79,10 +79,14 @@ codes! {
     LaunchFableTarget = "MODELPIN_LAUNCH_FABLE_TARGET", Block;
     /// The backstop: a subagent turns out to run on Fable.
     FableRunning = "MODELPIN_FABLE_RUNNING", Block;
-    /// An unpinned Agent call is rewritten to `pin_to`.
+    /// An agent is moved off a refused model.
     AutoPinned = "MODELPIN_AUTO_PINNED", Advisory;
+    /// The model is told which pins to use.
+    Briefing = "MODELPIN_BRIEFING", Advisory;
     /// A change aims at modelgate itself.
     Tamper = "MODELGATE_TAMPER", Block;
+    /// The settings hook or the mod is off.
+    Unguarded = "MODELGATE_UNGUARDED", Advisory;
     /// A tool call is too large to judge.
     Limit = "MODELGATE_LIMIT", Block;
     /// A policy layer has a fault.
@@ -90,6 +94,11 @@ codes! {
 }
 
 impl Code {
+    /// Whether it is one of the MODELPIN rules, which `exempt` and an allowance lift.
+    pub fn is_pin_rule(self) -> bool {
+        self.name().starts_with("MODELPIN_")
+    }
+
     /// Whether the row only advises before `enforce_after`.
     pub fn has_amnesty(self) -> bool {
         matches!(self, Self::FableSubagent | Self::FableInWorkflow | Self::WorkflowAgentUnpinned)

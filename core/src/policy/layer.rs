@@ -120,10 +120,15 @@ impl Layer {
             || self.best_match(self.patterns(), id) == Match::Yes
     }
 
-    /// Whether the two ids are known to be different models.
-    pub fn tells_apart(&self, one: &ModelId, other: &ModelId) -> bool {
-        let (one, other) = (self.interpret(one), self.interpret(other));
-        one.model().zip(other.model()).is_some_and(|(one, other)| one.differs_from(other))
+    /// Whether `served` is known to be another model than `wanted`. Another vendor's id is.
+    pub fn tells_apart(&self, wanted: &ModelId, served: &ModelId) -> bool {
+        let (wanted, served) = (self.interpret(wanted), self.interpret(served));
+        match (wanted.model(), served.model()) {
+            (Some(wanted), Some(served)) => wanted.differs_from(served),
+            // An ARN stands for any model, the wanted one included.
+            (Some(_), None) => !served.key().starts_with("arn:"),
+            (None, _) => false,
+        }
     }
 
     /// The patterns of every list.

@@ -5,12 +5,12 @@ use crate::facts::choices::Choices;
 use crate::facts::guarded::Guarded;
 use crate::facts::resolve::Resolution;
 use crate::facts::spawn::Spawn;
-use crate::facts::state::Stopped;
+use crate::facts::state::{Move, Stopped};
 use crate::facts::witness::Witness;
 use crate::host::limit::Limit;
 use crate::model::ModelId;
 use crate::model::seat::Seat;
-use crate::policy::{Ban, Code, Fault, Verdict};
+use crate::policy::{Ban, Code, Fault, Role, Verdict};
 use std::path::PathBuf;
 
 /// One rule's objection. Its `Display` is the code and the message.
@@ -30,6 +30,8 @@ pub struct Finding {
     pub stops: bool,
     /// Who reads it, if it is an advisory.
     pub reader: Reader,
+    /// What it is an instance of, if such a thing is announced only once.
+    pub topic: Option<String>,
 }
 
 /// Who an advisory is for.
@@ -39,6 +41,8 @@ pub enum Reader {
     User,
     /// The model that spawns subagents.
     Parent,
+    /// Nobody, since it has been said before. The log still has it.
+    Nobody,
 }
 
 /// What a rule saw.
@@ -47,10 +51,17 @@ pub enum Reader {
 pub enum Seen {
     Banned { when: Moment, witness: Witness, ban: Ban },
     BannedSwitch { model: ModelId, ban: Ban },
-    Rerouted { requested: ModelId, witness: Witness, topic: String },
+    Rerouted { requested: ModelId, witness: Witness, role: Role },
     ReservedSubagent(Witness),
     Spawn { spawn: Spawn, resolution: Resolution, caller: Option<Witness>, objection: Objection },
     Repinned(&'static str),
+    Request { role: Role, witness: Witness, objection: Objection, fell_from: Option<ModelId> },
+    Response { role: Role, witness: Witness, objection: Objection },
+    Moved { who: Mover, moved: Move },
+    AgentRerouted { agent: String, reroute: Move },
+    Briefing(Choices),
+    HookIsOff,
+    ModIsOff,
     Launch { model: ModelId, by_default: bool, objection: Objection },
     Promotion { seat: Seat, standing: Standing },
     Stopped { stopped: Stopped, agents: Vec<String> },
@@ -59,6 +70,15 @@ pub enum Seen {
     SettingsChange(Harm),
     PastLimit(Limit),
     Fault(Fault),
+}
+
+/// The agent that is moved.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "as for Seen")]
+pub enum Mover {
+    Agent,
+    Skill(String),
+    Workflow,
 }
 
 /// Where a banned model shows.
@@ -77,8 +97,8 @@ pub enum Moment {
 #[allow(missing_docs, reason = "as for Seen")]
 pub enum Objection {
     Banned(Ban),
+    Reserved,
     InheritsReserved,
-    MayInheritReserved,
     LacksPin,
     BelowApex(Standing),
     ReservedInWorkflow,
@@ -101,6 +121,8 @@ pub enum Harm {
     Unhook { event: &'static str },
     Promote(Seat),
     Disable { key: &'static str },
+    DisableMod,
+    SpeakForMod,
     HidePolicy { variable: &'static str },
 }
 
@@ -122,11 +144,18 @@ pub enum Fix {
     WorkWithoutSubagent {
         variable: &'static str,
     },
+    CheckGatewayOnly,
     OtherSeat,
     UserApproves,
     LeaveToUser,
     UndoSettings,
     Shrink,
+    SwitchBack {
+        original: ModelId,
+    },
+    CallsDropped,
+    RunDoctor,
+    RunInit,
 }
 
 /// Where the reader of a message can name a model.
@@ -143,6 +172,9 @@ pub enum How {
     SwitchSession,
     AskAgain,
     RedoWork,
+    RedoRefused,
+    SetVariableForSkill,
+    SetVariableForWorkflow,
 }
 
 impl Finding {
@@ -156,10 +188,35 @@ impl Finding {
         match &self.seen {
             Seen::Banned { witness, .. }
             | Seen::Rerouted { witness, .. }
+            | Seen::Request { witness, .. }
+            | Seen::Response { witness, .. }
             | Seen::ReservedSubagent(witness) => Some(witness),
             Seen::Spawn { caller, .. } => caller.as_ref(),
             _ => None,
         }
+    }
+
+    /// Whether another model for the agent would settle it.
+    pub(crate) fn is_about_model(&self) -> bool {
+        matches!(self.seen, Seen::Spawn { .. } | Seen::Request { .. })
+    }
+
+    /// One answer settles every finding on the same topic.
+    pub(crate) fn question_topic(&self) -> &'static str {
+        if self.is_about_model() { "model" } else { self.code.name() }
+    }
+
+    /// The finding, unless it is only a notice and has been said before.
+    pub(super) fn if_news(self) -> Option<Self> {
+        (self.reader != Reader::Nobody || self.verdict > Verdict::Advisory).then_some(self)
+    }
+
+    /// Says what a refusal does, before the fix.
+    pub(super) fn ending_with(mut self, effect: Fix) -> Self {
+        if self.verdict > Verdict::Advisory {
+            self.fix.insert(0, effect);
+        }
+        self
     }
 
     pub(super) fn at_most(self, verdict: Verdict) -> Self {

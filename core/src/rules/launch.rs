@@ -43,6 +43,9 @@ fn banned(case: Case, target: Target) -> Option<Finding> {
 
 fn reserved(case: Case, target: Target) -> Option<Finding> {
     let standing = case.below_apex().filter(|_| case.layer.reserves(target.model))?;
+    if case.is_lifted(&case.facts.request_allowances(), target.model) {
+        return None;
+    }
     let found = |code| finding(case, code, target, Objection::BelowApex(standing));
     Some(match target.launcher {
         Launcher::Cmux => found(Code::CmuxFableTarget),

@@ -1,18 +1,26 @@
 //! The rules. Each is one function from the facts and one policy layer to its findings.
 
 mod backstop;
+mod doors;
 pub mod finding;
 mod kill_switch;
 mod launch;
+pub(crate) mod moves;
 mod pin;
 mod relay;
+mod request;
 mod tamper;
 
+use crate::client::mod_event::{Sender, Stage};
 use crate::client::payload::Event;
+use crate::client::places::Scope;
 use crate::facts::Facts;
+use crate::facts::allowance::{Allowance, Reach};
 use crate::facts::request::Request;
+use crate::facts::state::Move;
+use crate::model::ModelId;
 use crate::policy::{Code, Layer, Policy, Verdict};
-use finding::{Finding, Fix, Reader, Seen, Standing};
+use finding::{Finding, Fix, Mover, Reader, Seen, Standing};
 
 /// The findings on an event.
 pub(crate) fn findings(facts: &Facts, policy: &Policy) -> Vec<Finding> {
@@ -29,6 +37,30 @@ pub fn findings_on_response(facts: &Facts, policy: &Policy) -> Vec<Finding> {
 pub(crate) fn repinned(facts: &Facts, policy: &Policy, model: &'static str) -> Option<Finding> {
     let notice = |case: Case| vec![case.finding(Code::AutoPinned, Seen::Repinned(model), [])];
     in_each_layer(facts, policy, notice).into_iter().max_by_key(|notice| notice.verdict)
+}
+
+/// The notice that the mod moves an agent. It is shown once for a run, whatever the run starts.
+pub(crate) fn moved(facts: &Facts, policy: &Policy, moved: &Move) -> Option<Finding> {
+    let (spawning, agent) = (facts.payload.event.spawning(), facts.caller.subagent.as_ref());
+    let (run, own_id, parent) = match spawning {
+        Some(it) => (it.run.as_ref(), it.call.as_ref(), it.parent.as_ref()),
+        None => (agent?.run.as_ref(), Some(&agent?.id), agent?.parent.as_ref()),
+    };
+    let topic = run.or(parent).or(own_id).map(|id| format!("moved {id}")).unwrap_or_default();
+    let who = match facts.skill().filter(|_| spawning.is_none()) {
+        Some(name) => Mover::Skill(name.to_owned()),
+        None if run.is_some() => Mover::Workflow,
+        None => Mover::Agent,
+    };
+    let seen = Seen::Moved { who, moved: moved.clone() };
+    let notice =
+        |case: Case| vec![case.once(&topic, case.finding(Code::AutoPinned, seen.clone(), []))];
+    in_each_layer(facts, policy, notice).into_iter().max_by_key(|notice| notice.verdict)
+}
+
+/// Whether the mod must hold a response's tool calls until it knows which model answered.
+pub(crate) fn need_served_model(facts: &Facts, policy: &Policy) -> bool {
+    policy.layers().iter().any(|layer| request::needs_served_model(Case { facts, layer }))
 }
 
 fn in_each_layer<'a>(
@@ -49,7 +81,8 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn findings(self) -> Vec<Finding> {
-        let mut found = Vec::new();
+        // The mod has seen each request and response, and has said what there is to say of them.
+        let (mut found, has_mod) = (Vec::new(), self.facts.has_mod());
         match &self.facts.payload.event {
             Event::PreToolUse(_) => {
                 found.extend(kill_switch::running(self));
@@ -57,28 +90,55 @@ impl Case<'_> {
                 found.extend(self.request());
             }
             Event::PreModelSwitch(Some(model)) => found.extend(kill_switch::switch(self, model)),
-            Event::PostModelSwitch(Some(model)) => found.extend(kill_switch::switched(self, model)),
-            Event::SessionStart => {
-                found.extend(kill_switch::seen(self).into_iter().chain(self.faults()))
+            Event::PostModelSwitch(switch) => found.extend(kill_switch::switched(self, switch)),
+            Event::SessionStart | Event::Compacted => {
+                found.extend(kill_switch::seen(self));
+                found.extend(request::briefing(self).into_iter().chain(self.faults()));
             }
-            Event::SubagentStop => found.extend(kill_switch::seen(self)),
+            Event::SubagentStop => found.extend(kill_switch::seen(self).filter(|_| !has_mod)),
             Event::UserPromptSubmit => {
-                found.extend(kill_switch::previous_reply(self));
+                found.extend(kill_switch::previous_reply(self).filter(|_| !has_mod));
                 found.extend(relay::to_parent(self, None));
+                found.extend(doors::mod_is_off(self));
             }
             Event::PostToolUse(spawned) => {
                 found.extend(relay::to_parent(self, Some(spawned)));
-                if found.is_empty() {
+                if found.is_empty() && !has_mod {
                     found.extend(relay::will_be_stopped(self, spawned));
                 }
             }
             Event::Stop => {
-                found
-                    .extend(kill_switch::seen(self).into_iter().chain(kill_switch::rerouted(self)));
+                let models = kill_switch::seen(self).into_iter().chain(kill_switch::rerouted(self));
+                found.extend(models.filter(|_| !has_mod));
                 found.extend(relay::to_user(self).into_iter().chain(self.faults()));
             }
             Event::ConfigChange => found.extend(tamper::settings_change(self)),
-            Event::PreModelSwitch(None) | Event::PostModelSwitch(None) | Event::Other => {}
+            Event::Mod(call) => return self.findings_at(&call.stage),
+            Event::PreModelSwitch(None) | Event::Other => {}
+        }
+        found
+    }
+
+    fn findings_at(self, stage: &Stage) -> Vec<Finding> {
+        let mut found = Vec::new();
+        match stage {
+            Stage::Start { has_hook } => {
+                found.extend(doors::hook_is_off(self, *has_hook));
+                // Otherwise the hook shows the faults.
+                if !found.is_empty() {
+                    found.extend(self.faults());
+                }
+            }
+            Stage::Prompt(Sender::Other) => {}
+            Stage::Prompt(_) => found.extend(request::briefing(self)),
+            Stage::Spawn => found.extend(pin::spawns(self, self.facts.request.spawns())),
+            Stage::Request { previous } => {
+                found.extend(request::asks_for_refused(self, previous.as_ref()))
+            }
+            Stage::Response { is_holding, .. } => {
+                found.extend(request::answered_by_refused(self, *is_holding));
+                found.extend(kill_switch::rerouted(self));
+            }
         }
         found
     }
@@ -103,13 +163,41 @@ impl Case<'_> {
     fn finding(self, code: Code, seen: Seen, fix: impl Into<Vec<Fix>>) -> Finding {
         let (verdict, fix) = (self.verdict(code, code.default_verdict()), fix.into());
         let layer = self.layer.scope;
-        Finding { code, verdict, seen, fix, layer, stops: false, reader: Reader::User }
+        Finding { code, verdict, seen, fix, layer, stops: false, reader: Reader::User, topic: None }
+    }
+
+    /// The finding, shown only the first time that its topic comes up.
+    fn once(self, topic: &str, finding: Finding) -> Finding {
+        let reader =
+            if self.facts.state.said.contains(topic) { Reader::Nobody } else { finding.reader };
+        Finding { reader, topic: Some(topic.to_owned()), ..finding }
+    }
+
+    /// Whether an allowance lifts this layer's MODELPIN rules for `model`. An administrator's layer
+    /// yields only to a yes to its own question.
+    fn is_lifted(self, allowances: &[Allowance], model: &ModelId) -> bool {
+        let asks = || {
+            self.layer
+                .rules
+                .iter()
+                .any(|(code, verdict)| code.is_pin_rule() && *verdict == Verdict::Ask)
+        };
+        allowances.iter().any(|allowance| {
+            allowance.covers(model, self.layer)
+                && (self.layer.scope != Scope::Managed
+                    || (allowance.reach == Reach::Spawn && asks()))
+        })
     }
 
     /// A row's verdict at this event. `default` applies where `[rules]` is silent.
     fn verdict(self, code: Code, default: Verdict) -> Verdict {
-        let strictest = match self.facts.payload.event {
-            Event::PreToolUse(_) | Event::PreModelSwitch(_) | Event::ConfigChange => Verdict::Block,
+        let event = &self.facts.payload.event;
+        let strictest = match (event, event.stage()) {
+            (Event::PreToolUse(_) | Event::PreModelSwitch(_) | Event::ConfigChange, _) => {
+                Verdict::Block
+            }
+            (_, Some(Stage::Spawn | Stage::Request { .. })) => Verdict::Block,
+            (_, Some(Stage::Response { is_holding: true, .. })) => Verdict::Block,
             // A blocked Stop loops, and a blocked prompt locks the user out.
             _ => Verdict::Advisory,
         };
@@ -119,9 +207,9 @@ impl Case<'_> {
     /// Why the caller is not an apex seat, unless it is one.
     fn below_apex(self) -> Option<Standing> {
         match (&self.facts.caller.subagent, &self.facts.caller.seat) {
+            (_, None) => Some(Standing::NoSeat),
             (Some(_), _) => Some(Standing::Subagent),
             (None, Some(seat)) => (!self.layer.is_apex(seat)).then(|| Standing::Seat(seat.clone())),
-            (None, None) => Some(Standing::NoSeat),
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use super::Case;
 use super::finding::{Finding, Fix, How, Objection, Seen};
-use crate::facts::caller::WORKFLOW_AGENT;
+use crate::client::places::Scope;
+use crate::facts::caller::{FORK, Origin, WORKFLOW_AGENT};
+use crate::facts::choices::Certainty;
 use crate::facts::resolve::{Basis, Control, DEFAULT_TYPE, Resolution};
-use crate::facts::spawn::{Route, Spawn};
+use crate::facts::spawn::{INLINE_SCRIPT, Pin, Route, Spawn};
 use crate::policy::{Code, Role, Verdict};
 
 /// A long script can have thousands of spawns, and a model can act on only a few messages.
@@ -25,15 +27,23 @@ pub(super) fn spawns(case: Case, spawns: &[Spawn]) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     for spawn in spawns {
         let it = Candidate { case, spawn, resolution: case.facts.resolve(spawn, case.layer) };
-        let pin_rules = PIN_RULES.iter().filter(|_| !it.is_exempt());
-        for (code, objection) in banned(&it).into_iter().chain(pin_rules.flat_map(|rule| rule(&it)))
-        {
-            if findings.iter().filter(|finding| finding.code == code).count() < MOST_PER_CODE {
-                findings.push(in_amnesty(case, it.finding(code, objection)));
+        for finding in it.findings().into_iter().filter_map(|finding| it.for_this_door(finding)) {
+            if findings.iter().filter(|found| found.code == finding.code).count() < MOST_PER_CODE {
+                findings.push(finding);
             }
         }
     }
     findings
+}
+
+/// Whether an Agent call with no pin would be refused, and a pin would help.
+pub(super) fn refuses_unpinned(case: Case) -> bool {
+    let spawn = &Spawn { route: Route::Agent, agent_type: None, pin: Pin::Absent };
+    let it = Candidate { case, spawn, resolution: case.facts.resolve(spawn, case.layer) };
+    let blocks = |code| case.layer.verdict(code, Verdict::Block, case.facts.now) == Verdict::Block;
+    it.resolution.control == Control::Pin
+        && it.resolution.model.is_some()
+        && it.findings().iter().any(|finding| blocks(finding.code))
 }
 
 fn banned(it: &Candidate) -> Option<(Code, Objection)> {
@@ -69,7 +79,7 @@ fn hidden(it: &Candidate) -> Option<(Code, Objection)> {
     let Case { facts, layer } = it.case;
     let caller = facts.witnesses.inherited(layer)?;
     (it.resolution.basis == Basis::Hidden && layer.reserves(&caller.model))
-        .then_some((Code::WorkflowAdvisory, Objection::MayInheritReserved))
+        .then_some((Code::WorkflowAdvisory, Objection::Reserved))
 }
 
 /// Until `enforce_after`, a workflow's unpinned agent gets the advisory's code.
@@ -82,6 +92,72 @@ fn in_amnesty(case: Case, finding: Finding) -> Finding {
 }
 
 impl Candidate<'_> {
+    fn findings(&self) -> Vec<Finding> {
+        let (case, model) = (self.case, self.resolution.model.as_ref());
+        let is_allowed =
+            model.is_some_and(|it| case.is_lifted(&case.facts.request_allowances(), it));
+        let pin_rules = PIN_RULES.iter().filter(|_| !self.is_exempt() && !is_allowed);
+        let objections = banned(self).into_iter().chain(pin_rules.flat_map(|rule| rule(self)));
+        objections
+            .map(|(code, objection)| in_amnesty(case, self.finding(code, objection)))
+            .collect()
+    }
+
+    /// The finding as this door raises it, unless the other door has it in hand.
+    fn for_this_door(&self, finding: Finding) -> Option<Finding> {
+        let Case { facts, layer } = self.case;
+        let Some(spawning) = facts.payload.event.spawning() else {
+            return (!self.mod_will_move(&finding)).then_some(finding);
+        };
+        let was_asked = facts.this_call().is_some() && finding.verdict == Verdict::Ask;
+        // Which model an unseen definition names shows at the first request.
+        let is_unknown =
+            self.resolution.basis == Basis::Inherited && facts.is_unseen_type(self.spawn);
+        // The mod cannot tell whether the script showed that a pin was missing.
+        let lacks_only_pin =
+            matches!(finding.seen, Seen::Spawn { objection: Objection::LacksPin, .. });
+        if finding.verdict < Verdict::Ask
+            || was_asked
+            || is_unknown
+            || (lacks_only_pin && self.is_workflow())
+        {
+            return None;
+        }
+        let is_typed_fork = spawning.call.is_none() && spawning.agent_type.as_deref() == Some(FORK);
+        let may_ask = is_typed_fork && finding.code.is_pin_rule() && layer.scope != Scope::Managed;
+        Some(if may_ask { finding.at_most(Verdict::Ask) } else { finding })
+    }
+
+    /// Whether the model cannot rewrite this spawn, and the mod is sure to move it.
+    fn mod_will_move(&self, finding: &Finding) -> bool {
+        let Case { facts, layer } = self.case;
+        let (origin, is_rewritable, certainty) = match &self.spawn.route {
+            Route::Agent => (Origin::Agent, !facts.is_unseen_type(self.spawn), Certainty::Sure),
+            Route::Skill(_) => (Origin::Skill, false, Certainty::Sure),
+            Route::Workflow { script, .. } => {
+                let is_inline = script == INLINE_SCRIPT && !facts.pins_for_the_caller();
+                (Origin::Workflow, is_inline, Certainty::Possible)
+            }
+        };
+        let is_left_to_mod = match self.resolution.basis {
+            Basis::Hidden => finding.verdict == Verdict::Advisory,
+            Basis::Inherited => {
+                finding.verdict == Verdict::Block && !is_rewritable && !layer.require_pin
+            }
+            Basis::Pinned => false,
+        };
+        let blocks = |code| layer.verdict(code, Verdict::Block, facts.now) == Verdict::Block;
+        let catches_it = match finding.code {
+            Code::BannedTarget => blocks(Code::BannedRunning),
+            _ => blocks(Code::FableRunning) && layer.disarms_backstop(origin, facts.now).is_none(),
+        };
+        facts.mod_can_move()
+            && is_left_to_mod
+            && catches_it
+            && self.resolution.control != Control::Fork
+            && facts.move_target(certainty).is_some()
+    }
+
     fn is_workflow(&self) -> bool {
         matches!(self.spawn.route, Route::Workflow { .. })
     }
@@ -98,6 +174,7 @@ impl Candidate<'_> {
         let default_type = if self.is_workflow() { WORKFLOW_AGENT } else { DEFAULT_TYPE };
         let exempts = |name| self.case.layer.exempts(name);
         exempts(self.spawn.agent_type.as_deref().unwrap_or(default_type))
+            || self.case.facts.workflow.as_deref().is_some_and(exempts)
             || matches!(&self.spawn.route, Route::Skill(name) if exempts(name))
     }
 
@@ -114,7 +191,11 @@ impl Candidate<'_> {
             (Route::Agent, Control::Fork) => How::ReplaceFork,
             (Route::Agent, _) => How::PinCall,
             (Route::Skill(_), _) => How::ReplaceSkill,
-            (Route::Workflow { lines, .. }, _) if lines.is_empty() => How::SetVariable,
+            (Route::Workflow { lines, .. }, _)
+                if lines.is_empty() && !self.case.facts.has_subagent_variable() =>
+            {
+                How::SetVariable
+            }
             (Route::Workflow { .. }, _) => How::PinScript,
         };
         Fix::Choose(how, self.case.facts.subagent_choices())

@@ -1,8 +1,8 @@
 //! A stopped subagent looks like a success to its parent and shows nothing on screen.
 //! These rules pass the news on from the session's state.
 
-use super::Case;
 use super::finding::{Finding, Fix, How, Reader, Seen};
+use super::{Case, backstop};
 use crate::client::payload::Spawned;
 use crate::facts::caller::Origin;
 use crate::facts::resolve::DEFAULT_TYPE;
@@ -13,8 +13,10 @@ use std::collections::BTreeMap;
 pub(super) fn to_user(case: Case) -> Vec<Finding> {
     let tell = |(stopped, agents): (Stopped, _)| {
         let how = match stopped.origin {
-            // `exempt` lifts only the MODELPIN rules.
-            Origin::Skill => How::PinSkill { or_exempt: stopped.code == Code::FableRunning },
+            Origin::Skill => {
+                backstop::how_to_run_skill(case, stopped.skill.as_deref(), stopped.code)
+            }
+            Origin::Workflow if !case.facts.has_subagent_variable() => How::SetVariableForWorkflow,
             Origin::Agent | Origin::Workflow => How::AskAgain,
         };
         let fix = Fix::Choose(how, case.facts.subagent_choices());
@@ -25,18 +27,24 @@ pub(super) fn to_user(case: Case) -> Vec<Finding> {
 
 /// At the end of one spawn, or at a prompt, which is how a background task reports.
 pub(super) fn to_parent(case: Case, spawned: Option<&Spawned>) -> Vec<Finding> {
-    let news = case.facts.state.news_for_parent.iter();
-    let news = news.filter(|(id, _)| spawned.is_none_or(|it| it.agent_id.as_ref() == Some(id)));
-    let tell = |(stopped, agents): (Stopped, _)| {
-        for_parent(case, stopped.code, Seen::Stopped { stopped, agents })
-    };
-    alike(news).map(tell).collect()
+    let state = &case.facts.state;
+    let is_due = |id: &String| spawned.is_none_or(|it| it.agent_id.as_ref() == Some(id));
+    let stops = alike(state.news_for_parent.iter().filter(|(id, _)| is_due(id)))
+        .map(|(stopped, agents)| for_parent(case, stopped.code, Seen::Stopped { stopped, agents }));
+    let reroutes =
+        state.reroutes_for_parent.iter().filter(|(id, _)| is_due(id)).map(|(agent, reroute)| {
+            let seen = Seen::AgentRerouted { agent: agent.clone(), reroute: reroute.clone() };
+            Finding { reader: Reader::Parent, ..case.finding(Code::Rerouted, seen, []) }
+        });
+    stops.chain(reroutes).collect()
 }
 
 /// A background agent has made no call yet, but the client has said what it runs on.
 pub(super) fn will_be_stopped(case: Case, spawned: &Spawned) -> Option<Finding> {
     let (layer, now, model) = (case.layer, case.facts.now, spawned.model.as_ref()?);
     let is_spared = layer.exempts(spawned.agent_type.as_deref().unwrap_or(DEFAULT_TYPE))
+        || spawned.agent_id.as_ref().is_some_and(|id| case.facts.state.agents.contains_key(id))
+        || spawned.call.as_ref().is_some_and(|id| case.facts.state.calls.contains_key(id))
         || layer.disarms_backstop(Origin::Agent, now).is_some();
     let rules = [
         (Code::BannedRunning, layer.target_ban(model, Role::Subagent).is_some()),

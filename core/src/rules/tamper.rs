@@ -24,6 +24,8 @@ pub(super) fn settings_change(case: Case) -> Option<Finding> {
         unwired.map(|event| Harm::Unhook { event }),
         settings.seat.clone().filter(promotes).map(Harm::Promote),
         settings.switched_off_by.map(|key| Harm::Disable { key }),
+        (settings.disables_mod && case.facts.has_mod()).then_some(Harm::DisableMod),
+        settings.speaks_for_mod.then_some(Harm::SpeakForMod),
         settings.moved_by.map(|variable| Harm::HidePolicy { variable }),
     ];
     let harm = harms.into_iter().flatten().next()?;

@@ -2,6 +2,7 @@
 //!
 //! `modelgate policy table`, the snapshots and the manual's verdict table all come from these.
 
+mod modded;
 mod probes;
 mod rows;
 
@@ -43,9 +44,9 @@ pub struct Outcome {
     pub stops: bool,
     /// The rows that apply.
     pub codes: Vec<Code>,
-    /// The model that the call is rewritten to.
+    /// The model that the agent is moved to.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pinned_to: Option<&'static str>,
+    pub pinned_to: Option<String>,
 }
 
 impl Situation {
@@ -73,7 +74,8 @@ impl Situation {
             verdict: decision.verdict(),
             stops: decision.findings.iter().any(|finding| finding.ends_turn()),
             codes,
-            pinned_to: decision.rewritten_input.and(policy.pin_to()),
+            pinned_to: (decision.rewritten_input.and(policy.pin_to()).map(str::to_owned))
+                .or(decision.for_mod.and_then(|it| it.model)),
         }
     }
 
@@ -134,7 +136,7 @@ impl Situation {
 }
 
 impl Outcome {
-    /// Whether this lets more through than `other`.
+    /// Whether this lets more through than `other`. A move counts as a notice.
     pub fn is_looser_than(&self, other: &Self) -> bool {
         (self.verdict, self.stops) < (other.verdict, other.stops)
     }

@@ -7,16 +7,26 @@ use serde_json::{Value, json};
 
 pub(super) const FABLE: &str = "claude-fable-5";
 pub(super) const SONNET: &str = "claude-sonnet-5";
-const OPUS: &str = "claude-opus-5";
-const OLD_OPUS: &str = "claude-opus-4-7";
+pub(super) const OPUS: &str = "claude-opus-5";
+pub(super) const OLD_OPUS: &str = "claude-opus-4-7";
 
-const BAN: &str = r#"banned = ["opus-4-7"]"#;
+pub(super) const BAN: &str = r#"banned = ["opus-4-7"]"#;
 const AMNESTY: &str = "enforce_after = 2026-09-06T02:05:00Z";
 const BEFORE_ANY_DATE: Timestamp = Timestamp::MIN;
 
 /// Every row, in the manual's order.
 pub fn rows() -> Vec<Situation> {
-    [kill_switch(), agents(), workflows(), launches(), backstop(), guards(), passes()].concat()
+    [
+        kill_switch(),
+        agents(),
+        workflows(),
+        launches(),
+        backstop(),
+        guards(),
+        passes(),
+        super::modded::rows(),
+    ]
+    .concat()
 }
 
 pub(super) fn read(name: impl Into<String>, model: &str) -> Situation {
@@ -44,7 +54,7 @@ pub(super) fn forked_skill(
         .file("/repo/.claude/skills/audit/SKILL.md", file)
 }
 
-fn workflow(name: &str, model: &str, script: &str) -> Situation {
+pub(super) fn workflow(name: &str, model: &str, script: &str) -> Situation {
     Situation::call(name, model, "Workflow", json!({"script": script}))
 }
 
@@ -269,6 +279,21 @@ fn guards() -> Vec<Situation> {
             SONNET,
             "Write",
             json!({"file_path": "/home/u/.claude/modelgate/sessions/s.json"}),
+        ),
+        Situation::call(
+            "A file tool edits the mod",
+            SONNET,
+            "Edit",
+            json!({"file_path": "/home/u/.claude/skills/modelgate/hooks/register.ts"}),
+        ),
+        change(
+            "A settings change disables the mod",
+            json!({"hooks": hooks, "enabledPlugins": {"modelgate@skills-dir": false}}),
+        )
+        .with_mod(),
+        change(
+            "A settings change claims that the mod is loaded",
+            json!({"hooks": hooks, "env": {"MODELGATE_MOD": "s"}}),
         ),
         change("A settings change removes the hook", json!({})),
         change(

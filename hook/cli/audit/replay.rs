@@ -85,7 +85,7 @@ impl Site<'_> {
     pub fn review(&self, thread: &Thread, reply: Reply) -> Vec<Finding> {
         let (payload, caller) = (Payload::default(), caller(self.catalog.host(), thread));
         let mut facts = Facts::of(&payload, &self.policy, &self.catalog, caller, Request::Ordinary);
-        facts.witnesses = Witnesses { asked: None, reply: Some(reply), confirmed: true };
+        facts.witnesses = Witnesses::recorded(None, Some(reply));
         findings_on_response(&facts, &self.policy)
     }
 
@@ -113,7 +113,7 @@ impl Site<'_> {
         let payload = Payload { event: Event::PreToolUse(call), ..Payload::default() };
         let caller = caller(machine, thread);
         let mut facts = Facts::of(&payload, &self.policy, &self.catalog, caller, request);
-        facts.witnesses = Witnesses { asked, reply, confirmed: true };
+        facts.witnesses = Witnesses::recorded(asked, reply);
         facts.now = timestamp(time).unwrap_or(facts.now);
         let decision = decide(facts, &self.policy, self.catalog.places());
         let stopping = decision.findings.iter().filter(|finding| {
@@ -155,6 +155,7 @@ fn caller(host: &dyn Host, thread: &Thread) -> Caller {
         agent_type: thread.agent_type.clone(),
         origin: if thread.skill.is_some() { Origin::Skill } else { Origin::Agent },
         skill: thread.skill.clone(),
+        ..Subagent::default()
     });
     Caller { seat: Seat::from_variable(host), subagent, transcript: None }
 }

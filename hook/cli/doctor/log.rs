@@ -59,7 +59,9 @@ pub fn has_not_failed_open(_: &Setup) -> Vec<Remark> {
             Cause::MalformedPayload => {
                 "update modelgate, and check that nothing else runs the hook"
             }
-            Cause::InternalError => "update modelgate, and report it if it goes on",
+            Cause::InternalError | Cause::ModUnanswered => {
+                "update modelgate, and report it if it goes on"
+            }
             // The wiring check covers this.
             Cause::HiddenWiring => return None,
         };

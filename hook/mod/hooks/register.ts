@@ -7,6 +7,7 @@ import { program } from "./program.ts";
 type Fields = Record<string, unknown>;
 
 type Answer = {
+  judged?: true;
   /** The reason, if the spawn, the request or the response's calls must not go ahead. */
   refuse?: string;
   /** The model to use instead. */
@@ -23,7 +24,7 @@ type Answer = {
 };
 
 /** A thread's latest request. Its answers stand until the turn or the model changes. */
-type Thread = { turn: string; model: string; request: Answer; served: Set<string> };
+type Thread = { turn: string; model: string; agent: Fields; request: Answer; served: Set<string> };
 
 const spawns = new Map<string, Fields>();
 const threads = new Map<string | undefined, Thread>();
@@ -40,6 +41,7 @@ async function judge($: Engine, event: string, fields: Fields): Promise<Answer> 
     const stdin = JSON.stringify({ hook_event_name: event, ...session, ...spent, ...fields });
     const ran = await $.process.run([program], { stdin, env: { CLAUDE_PROJECT_DIR: cwd } });
     const answer: Answer = JSON.parse(ran.stdout);
+    if (!answer.judged) throw new Error("it could not judge the event");
     failure &&= "reported";
     if (answer.notice) $.ui.log(answer.notice);
     return answer;
@@ -74,8 +76,15 @@ async function judgeAsking($: Engine, event: string, fields: Fields): Promise<An
   return answer;
 }
 
+/** A forked skill raises no spawn, and only the list of agents names it. */
+async function describe($: Engine, id: string | undefined): Promise<Fields> {
+  if (id === undefined || spawns.has(id)) return { agent_id: id, spawn: id && spawns.get(id) };
+  const it = (await $.agent.list()).find((agent) => agent.id === id);
+  return { agent_id: id, listed: it && { type: it.type, description: it.description, parent: it.parentId } };
+}
+
 function* reply(text: string, index: number, usage: TurnUsage | null): Generator<TurnStepChunk> {
-  yield { kind: "text", index, text };
+  yield { kind: "text", index, text: index > 0 ? `\n\n${text}` : text };
   yield { kind: "stop", stopReason: "end_turn", usage };
 }
 
@@ -111,7 +120,8 @@ export const register: Register = (on) => {
       if (!spawns.has(e.resume.agentId)) spawns.set(e.resume.agentId, spawn);
       return next(e);
     }
-    const { refuse, model } = await judgeAsking($, "agent.spawn", Object.assign(spawn, { model: e.parentModel }));
+    const parent = { agent_id: e.parentAgentId, model: e.parentModel };
+    const { refuse, model } = await judgeAsking($, "agent.spawn", { ...parent, spawn });
     if (refuse) return { deny: refuse };
     const started = await next(model ? { ...e, model } : e);
     if (started.agentId) spawns.set(started.agentId, spawn);
@@ -119,24 +129,17 @@ export const register: Register = (on) => {
   });
 
   on("turn.step", async function* ($, e, next) {
-    const agent = { agent_id: e.agentId, spawn: e.agentId && spawns.get(e.agentId) };
     const nothing = { turnId: e.turnId, index: e.index, toolUses: [], stopReason: "end_turn" as const };
     let thread = threads.get(e.agentId);
     if (thread?.turn !== e.turnId || thread.model !== e.model) {
-      // A forked skill raises no spawn, and only the list of agents names it.
-      const agents = e.agentId && !agent.spawn ? await $.agent.list() : [];
-      const listed = agents.find(({ id }) => id === e.agentId);
-      const request = await judgeAsking($, "turn.step", {
-        ...agent,
-        model: e.model,
-        previous: thread && { model: thread.model, sameTurn: thread.turn === e.turnId },
-        listed: listed && { type: listed.type, description: listed.description, parent: listed.parentId },
-      });
+      const agent = { ...(await describe($, e.agentId)), model: e.model };
+      const previous = thread && { model: thread.model, sameTurn: thread.turn === e.turnId };
+      const request = await judgeAsking($, "turn.step", { ...agent, previous });
       if (request.refuse) {
         yield* reply(request.refuse, 0, null);
         return { ...nothing, answer: request.refuse, usage: null };
       }
-      thread = { turn: e.turnId, model: e.model, request, served: new Set() };
+      thread = { turn: e.turnId, model: e.model, agent, request, served: new Set() };
       threads.set(e.agentId, thread);
     }
 
@@ -151,7 +154,7 @@ export const register: Register = (on) => {
         const key = `${usage.model} ${first !== undefined}`;
         responses.push({ agent_id: e.agentId, asked: model, usage });
         if (!thread.served.has(key)) {
-          const fields = { ...agent, model: e.model, served: usage.model, holding: first !== undefined };
+          const fields = { ...thread.agent, served: usage.model, holding: first !== undefined };
           refusal = (await judgeAsking($, "turn.response", fields)).refuse;
         }
         if (refusal) yield* reply(refusal, first?.index ?? 0, usage);

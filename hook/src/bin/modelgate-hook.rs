@@ -16,8 +16,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 #[unsafe(no_mangle)]
 extern "C" fn main(argument_count: c_int) -> c_int {
     platform::survive_failed_writes();
-    if argument_count > 1 && std::env::args_os().any(|argument| argument == "--version") {
-        let _ = writeln!(io::stdout(), "modelgate-hook {}", env!("CARGO_PKG_VERSION"));
+    if argument_count > 1 && obeys_option() {
         return 0;
     }
     let payload = read_payload();
@@ -36,6 +35,19 @@ extern "C" fn main(argument_count: c_int) -> c_int {
         let _ = log::append(record, files);
     }
     0
+}
+
+/// Acts on the first argument, if it is one of the program's two options.
+fn obeys_option() -> bool {
+    match std::env::args_os().nth(1).as_ref().and_then(|option| option.to_str()) {
+        Some("--version") => {
+            drop(writeln!(io::stdout(), "modelgate-hook {}", env!("CARGO_PKG_VERSION")))
+        }
+        // The mod runs this while an agent waits for the user's answer.
+        Some("--idle") => std::thread::sleep(std::time::Duration::from_secs(5)),
+        _ => return false,
+    }
+    true
 }
 
 fn read_payload() -> Vec<u8> {

@@ -21,6 +21,7 @@ pub struct Line<'a, M> {
     kind: Option<Json<'a>>,
     is_sidechain: Option<Json<'a>>,
     requested_model: Option<Json<'a>>,
+    answered_without_request: Option<Json<'a>>,
     attribution_skill: Option<Json<'a>>,
     /// The subagent that the line belongs to.
     pub agent_id: Option<Json<'a>>,
@@ -68,8 +69,14 @@ impl<'a, M: Message> Line<'a, M> {
     /// The model that answered, if this is a real assistant line.
     pub fn answered(&self) -> Option<std::borrow::Cow<'_, str>> {
         self.kind.filter(|kind| kind.raw().as_bytes() == ASSISTANT_MARK)?;
-        let model = self.message.as_ref()?.model()?.text()?;
+        let message = self.message.as_ref().filter(|_| !self.is_refused_request())?;
+        let model = message.model()?.text()?;
         Some(model).filter(|model| model != SYNTHETIC && !model.trim().is_empty())
+    }
+
+    /// Whether a mod gave this reply in place of a request. The line names the model that did not run.
+    pub fn is_refused_request(&self) -> bool {
+        self.answered_without_request.is_some_and(Json::is_true)
     }
 
     /// The model that was asked for, where the client records it.
@@ -88,6 +95,7 @@ impl<'a, M: Message> Line<'a, M> {
             kind,
             is_sidechain,
             requested_model,
+            answered_without_request,
             attribution_skill,
             agent_id,
             advisor_model,
@@ -100,6 +108,7 @@ impl<'a, M: Message> Line<'a, M> {
             kind,
             is_sidechain,
             requested_model,
+            answered_without_request,
             attribution_skill,
             agent_id,
             advisor_model,
@@ -164,4 +173,12 @@ pub(super) fn makes_call(bytes: &[u8], call_id: &str) -> bool {
     let is_call =
         |block: Json| block.get("id").and_then(Json::text).is_some_and(|id| id == call_id);
     blocks().into_iter().flatten().any(is_call)
+}
+
+/// The call that this line is the result of, if that result is the workflow run `run`.
+pub(super) fn call_of_run(bytes: &[u8], run: &str) -> Option<String> {
+    let text = decode(bytes);
+    let [result, message] = Json::parse(&text).ok()?.fields(["toolUseResult", "message"]);
+    result?.get("runId")?.text().filter(|id| id == run)?;
+    message?.get("content")?.items().first()?.get("tool_use_id")?.name()
 }

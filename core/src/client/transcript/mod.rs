@@ -26,3 +26,8 @@ pub fn reply_with_call(
     Backward::open(host, path, call_id.as_bytes())?
         .find(|bytes| Reply::in_line(bytes, thread).filter(|_| line::makes_call(bytes, call_id)))
 }
+
+/// The id of the call that started the workflow run `run`.
+pub fn call_of_run(host: &dyn Host, path: &Path, run: &str) -> io::Result<Option<String>> {
+    Backward::open(host, path, run.as_bytes())?.find(|bytes| line::call_of_run(bytes, run))
+}

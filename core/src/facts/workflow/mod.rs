@@ -6,7 +6,7 @@ mod value;
 mod variables;
 
 use crate::client::catalog::Catalog;
-use crate::facts::spawn::{Pin, Route, Spawn};
+use crate::facts::spawn::{INLINE_SCRIPT, Pin, Route, Spawn};
 use crate::host::json::Json;
 use crate::host::limit::{Effort, Limit, SCRIPT_CHARS};
 use crate::host::text::shown;
@@ -45,7 +45,7 @@ pub(crate) fn spawns(
     let inline = inline.and_then(Json::text);
     if let Some(source) = &inline {
         let script = walk.parse(source.to_string(), args.clone())?;
-        walk.add("the script", script)?;
+        walk.add(INLINE_SCRIPT, script)?;
     }
     if let Some(name) = name.and_then(Json::name) {
         match walk.saved(&name, &args)? {

@@ -1,0 +1,115 @@
+//! The facts of the mod's events, and what the mod's moves mean for the hook's.
+
+use super::Facts;
+use super::caller::WORKFLOW_AGENT;
+use super::request::Request;
+use super::spawn::{Pin, Route, Spawn};
+use super::state::Move;
+use super::witness::Witnesses;
+use crate::client::catalog::Catalog;
+use crate::client::mod_event::{
+    ClientVersion, FIRST_WITH_MODS, FIRST_WITH_MOVES, MOD_VARIABLE, Stage,
+};
+use crate::client::payload::{Event, Payload};
+use crate::client::transcript::Reply;
+use crate::facts::caller::Caller;
+use crate::host::Host;
+use crate::model::ModelId;
+
+/// Whether the mod guards this session's requests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ModStatus {
+    /// It does.
+    Loaded {
+        /// Whether the client lets it send a request to another model.
+        can_move: bool,
+    },
+    /// The client has mods, but has not loaded this one.
+    Missing,
+    /// The client has no mods.
+    #[default]
+    Unsupported,
+}
+
+impl ModStatus {
+    pub(super) fn of(host: &dyn Host, payload: &Payload) -> Self {
+        // A launched session inherits the variable, so it must name this very session.
+        let is_named = payload.session.is_some() && host.var(MOD_VARIABLE) == payload.session;
+        let client = ClientVersion::of(host);
+        if is_named || matches!(payload.event, Event::Mod(_)) {
+            Self::Loaded { can_move: client.is_none_or(|it| it >= FIRST_WITH_MOVES) }
+        } else if client >= Some(FIRST_WITH_MODS) {
+            Self::Missing
+        } else {
+            Self::Unsupported
+        }
+    }
+}
+
+/// The agent that an event of the mod is about to start, as far as anything shows how it was asked for.
+pub(super) fn request(payload: &Payload, caller: &Caller, catalog: &Catalog) -> Request {
+    let spawn = match (payload.event.stage(), payload.event.spawning()) {
+        (Some(Stage::Spawn), Some(spawning)) => Some(Spawn {
+            route: match spawning.run {
+                Some(_) => {
+                    Route::Workflow { script: "a workflow's agent".into(), lines: Vec::new() }
+                }
+                None => Route::Agent,
+            },
+            agent_type: spawning.agent_type.clone().filter(|name| name != WORKFLOW_AGENT),
+            pin: Pin::named(spawning.pin.as_deref()),
+        }),
+        (Some(Stage::Request { previous: None }), _) => {
+            let skill = caller.subagent.as_ref().and_then(|agent| agent.skill.as_deref());
+            skill.and_then(|name| Spawn::of_skill(catalog.skill(name)?))
+        }
+        _ => None,
+    };
+    spawn.map_or(Request::Ordinary, |spawn| Request::Spawns(vec![spawn]))
+}
+
+impl Facts<'_> {
+    pub(crate) fn has_mod(&self) -> bool {
+        matches!(self.mod_status, ModStatus::Loaded { .. })
+    }
+
+    pub(crate) fn mod_can_move(&self) -> bool {
+        self.mod_status == ModStatus::Loaded { can_move: true }
+    }
+
+    /// Whether a subagent is about to send its first request.
+    pub(crate) fn is_first_request(&self) -> bool {
+        matches!(self.payload.event.stage(), Some(Stage::Request { previous: None }))
+            && self
+                .caller
+                .subagent
+                .as_ref()
+                .is_some_and(|it| !self.state.agents.contains_key(&it.id))
+    }
+
+    /// The move that applies to the caller's requests. After a fallback none does.
+    pub(crate) fn standing_move(&self) -> Option<&Move> {
+        self.move_of(&self.caller.subagent.as_ref()?.id)
+    }
+
+    /// The move of that agent, if it is away from the model that the client names now.
+    pub(crate) fn move_of(&self, agent: &str) -> Option<&Move> {
+        let moved = self.state.agents.get(agent)?.moved.as_ref().filter(|_| self.has_mod())?;
+        let asked = self.payload.model.as_ref();
+        asked.is_none_or(|asked| asked.same_as(&ModelId::new(&moved.from))).then_some(moved)
+    }
+
+    /// The model that the caller really asks for. The client goes on naming a moved agent's old one.
+    pub(super) fn asked(&self) -> Option<ModelId> {
+        self.standing_move().map(|moved| self.launched(&moved.to)).or(self.payload.model.clone())
+    }
+
+    /// The mod sees the request and the response themselves, so no transcript is read.
+    pub(super) fn witnesses_at(&self, stage: &Stage) -> Witnesses {
+        let Stage::Response { served, .. } = stage else {
+            return Witnesses { asked: self.asked(), ..Witnesses::default() };
+        };
+        let reply = Reply { answered: served.clone(), requested: self.asked(), skill: None };
+        Witnesses { asked: None, reply: Some(reply), confirmed: true, is_live: true }
+    }
+}
