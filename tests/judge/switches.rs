@@ -1,4 +1,4 @@
-//! Which settings keep the mod from loading. The expected values are what the real client does.
+//! Which settings keep the mod from loading.
 
 use modelgate_core::Memory;
 use modelgate_core::client::places::Places;
