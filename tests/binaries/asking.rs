@@ -113,3 +113,13 @@ fn a_client_that_ignores_args_cannot_run_a_bare_path_with_a_space() {
         assert_eq!(failing(&Fake { version, ..SOUND }.run(&home, "doctor --json")), expected);
     }
 }
+
+#[test]
+fn a_skill_is_blocked_on_a_client_whose_mods_cannot_move_it() {
+    let home = Home::installed();
+    let skill = "---\ncontext: fork\n---\n";
+    home.set("model", "fable".into()).write("repo/.claude/skills/s/SKILL.md", skill);
+    for (version, expected) in [("2.1.290", "definitions"), ("2.1.358", "")] {
+        assert_eq!(failing(&Fake { version, ..SOUND }.run(&home, "doctor --json")), expected);
+    }
+}

@@ -139,3 +139,17 @@ fn a_repositorys_own_program_is_never_run() {
         assert!(!home.path("repo/ran").exists());
     }
 }
+
+#[test]
+fn what_the_mod_would_move_is_not_blocked() {
+    let home = Home::installed();
+    home.set("model", json!("fable"))
+        .write("repo/.claude/workflows/w.js", "agent('x')")
+        .write("repo/.claude/skills/s/SKILL.md", "---\ncontext: fork\nmodel: inherit\n---\n");
+    let blocked = |home: &Home| home.cli("doctor").out.matches("would be blocked (").count();
+    assert_eq!(failing_checks(&home), "");
+    assert_eq!(blocked(home.write(POLICY, "subagents.require_pin = true")), 2);
+    fs::remove_dir_all(home.write(POLICY, "").path(MOD)).unwrap();
+    assert_eq!(blocked(&home), 2);
+    assert_eq!(blocked(home.write(POLICY, "subagents.exempt = ['w', 's']")), 0);
+}

@@ -1,7 +1,7 @@
 //! What the mod passes on. The client writes every field but `pin`, `subagentType` and `description`.
 
+use crate::client::release::Release;
 use crate::client::settings::hook_program;
-use crate::host::Host;
 use crate::host::json::Json;
 use crate::model::ModelId;
 
@@ -10,22 +10,9 @@ pub const MOD_VARIABLE: &str = "MODELGATE_MOD";
 /// The key under `enabledPlugins` that switches the mod off.
 pub const MOD_ID: &str = "modelgate@skills-dir";
 /// The first client that loads mods.
-pub(crate) const FIRST_WITH_MODS: ClientVersion = ClientVersion([2, 1, 287]);
+pub const FIRST_WITH_MODS: Release = Release(2, 1, 287);
 /// The first that resolves an alias which a mod gives a request. Older ones send `opus` as it is.
-pub(crate) const FIRST_WITH_MOVES: ClientVersion = ClientVersion([2, 1, 309]);
-
-/// A release of the client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ClientVersion([u32; 3]);
-
-impl ClientVersion {
-    /// From the variable that the client sets to a value such as `claude-code_2-1-358_harness`.
-    pub fn of(host: &dyn Host) -> Option<Self> {
-        let value = host.var("AI_AGENT")?;
-        let parts = value.strip_prefix("claude-code_")?.split(['-', '_']);
-        Some(Self(Vec::from_iter(parts.map_while(|part| part.parse().ok())).try_into().ok()?))
-    }
-}
+pub(crate) const FIRST_WITH_MOVES: Release = Release(2, 1, 309);
 
 /// One call from the mod.
 #[derive(Clone, Debug)]

@@ -19,6 +19,11 @@ impl Release {
     pub fn running(host: &dyn Host) -> Option<Self> {
         Self::in_text(host.var("AI_AGENT")?.strip_prefix("claude-code")?)
     }
+
+    /// The name and value of the variable from which [`Self::running`] would read this release.
+    pub fn variable(self) -> (String, String) {
+        ("AI_AGENT".into(), format!("claude-code_{self}"))
+    }
 }
 
 impl fmt::Display for Release {

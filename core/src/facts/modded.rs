@@ -7,10 +7,9 @@ use super::spawn::{Pin, Route, Spawn};
 use super::state::Move;
 use super::witness::Witnesses;
 use crate::client::catalog::Catalog;
-use crate::client::mod_event::{
-    ClientVersion, FIRST_WITH_MODS, FIRST_WITH_MOVES, MOD_VARIABLE, Stage,
-};
+use crate::client::mod_event::{FIRST_WITH_MODS, FIRST_WITH_MOVES, MOD_VARIABLE, Stage};
 use crate::client::payload::{Event, Payload};
+use crate::client::release::Release;
 use crate::client::transcript::Reply;
 use crate::facts::caller::Caller;
 use crate::host::Host;
@@ -35,7 +34,7 @@ impl ModStatus {
     pub(super) fn of(host: &dyn Host, payload: &Payload) -> Self {
         // A launched session inherits the variable, so it must name this very session.
         let is_named = payload.session.is_some() && host.var(MOD_VARIABLE) == payload.session;
-        let client = ClientVersion::of(host);
+        let client = Release::running(host);
         if is_named || matches!(payload.event, Event::Mod(_)) {
             Self::Loaded { can_move: client.is_none_or(|it| it >= FIRST_WITH_MOVES) }
         } else if client >= Some(FIRST_WITH_MODS) {

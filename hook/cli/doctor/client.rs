@@ -1,8 +1,9 @@
 //! Checks that the client can run the guard, and accepts the settings that name it.
 
 use super::{Remark, Setup, problem};
-use crate::install::client::Version;
+use crate::install::client::OLDEST_SUPPORTED;
 use crate::install::location::is_same_file;
+use modelgate_core::client::mod_event::FIRST_WITH_MODS;
 use modelgate_core::client::settings::SettingsFile;
 use std::path::Path;
 
@@ -11,12 +12,12 @@ pub fn is_supported(setup: &Setup) -> Vec<Remark> {
         Err(error) => vec![Remark::Note(format!(
             "{error:#}, so Claude Code was not asked whether it accepts the settings and loads the mod"
         ))],
-        Ok(client) if client.version < Version::OLDEST => vec![problem(
+        Ok(client) if client.version < OLDEST_SUPPORTED => vec![problem(
             format!(
                 "Claude Code {} ignores a whole settings file that names the hook's events",
                 client.version
             ),
-            format!("update it to {} or later, or run `modelgate uninstall`", Version::WITH_MODS),
+            format!("update it to {FIRST_WITH_MODS} or later, or run `modelgate uninstall`"),
         )],
         Ok(_) => Vec::new(),
     }

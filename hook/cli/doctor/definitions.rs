@@ -1,9 +1,11 @@
 //! Checks that the agents, skills and saved workflows on disk can run.
 
-use super::{Remark, Setup, problem};
+use super::{Remark, Setup, problem, the_mod};
 use crate::screen::count;
+use modelgate_core::client::mod_event::MOD_VARIABLE;
 use modelgate_core::client::payload::{Call, Event, Payload};
 use modelgate_core::client::plugins;
+use modelgate_core::client::release::Release;
 use modelgate_core::facts::Facts;
 use modelgate_core::facts::shell::default_model;
 use modelgate_core::facts::spawn::Spawn;
@@ -17,6 +19,8 @@ use std::path::PathBuf;
 
 /// How many names stand for a group.
 const NAMES_SHOWN: usize = 3;
+/// The id of the imagined session.
+const SESSION: &str = "doctor";
 
 /// A call that names a definition and nothing else.
 struct PlainUse {
@@ -36,6 +40,7 @@ enum Group {
 
 /// Judges a plain use of each, from a session on the configured default model.
 pub fn can_run(setup: &Setup) -> Vec<Remark> {
+    imagine_session(setup);
     let model = default_model(setup.machine, &setup.settings);
     let plugins = plugins::installed(setup.machine, setup.catalog.places());
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -50,6 +55,14 @@ pub fn can_run(setup: &Setup) -> Vec<Remark> {
         groups.entry(group).or_default().push((plain_use, finding));
     }
     groups.iter().filter_map(|(group, blocked)| describe(group, blocked)).collect()
+}
+
+/// Sets what the client and the mod would, so that an agent that the mod moves is not blocked.
+fn imagine_session(setup: &Setup) {
+    let client = setup.client_version().map(Release::variable);
+    let the_mod = the_mod::is_working(setup).then(|| (MOD_VARIABLE.into(), SESSION.into()));
+    let variables = client.into_iter().chain(the_mod).chain(setup.settings.variables());
+    setup.machine.set_vars(Vec::from_iter(variables));
 }
 
 fn describe(group: &Group, blocked: &[(PlainUse, Finding)]) -> Option<Remark> {
@@ -115,11 +128,14 @@ fn block(setup: &Setup, model: Option<&ModelId>, plain_use: &PlainUse) -> Option
     let tool = plain_use.tool.to_owned();
     let payload = Payload {
         event: Event::PreToolUse(Call { tool, input: Json::parse(&input).ok(), ..Call::default() }),
+        session: Some(SESSION.into()),
         model: model.cloned(),
         cwd: places.start.clone(),
         ..Payload::default()
     };
-    let facts = Facts::gather(&payload, &setup.policy, &setup.catalog);
+    let mut facts = Facts::gather(&payload, &setup.policy, &setup.catalog);
+    // A real call would name the workflow, which is what `exempt` goes by.
+    facts.workflow = (plain_use.tool == "Workflow").then(|| plain_use.name.clone());
     let mut findings = decide(facts, &setup.policy, places).findings.into_iter();
     // The `defaults` check reports a banned default model.
     findings

@@ -2,11 +2,12 @@
 
 use super::{Remark, Setup, problem, reinstall, the_mod};
 use crate::install::VERSION;
-use crate::install::client::Version;
+use crate::install::client::FIRST_WITH_ARGS;
 use crate::install::location::{self, Location, is_same_file};
 use crate::install::probe::{self, Start};
 use modelgate::platform::Os;
 use modelgate_core::Host;
+use modelgate_core::client::mod_event::FIRST_WITH_MODS;
 use modelgate_core::client::places::Scope;
 use modelgate_core::client::settings::{EVENTS, Entry, HOOK_NAME, UNGUARDED_MODES, is_on};
 use std::collections::BTreeMap;
@@ -72,14 +73,14 @@ pub fn command_blocks(setup: &Setup) -> Vec<Remark> {
 
 /// A client that ignores `args` hands the bare path to a shell.
 pub fn needs_newer_client(setup: &Setup) -> Option<Remark> {
-    let version = setup.client_version().filter(|version| *version < Version::WITH_ARGS)?;
+    let version = setup.client_version().filter(|version| *version < FIRST_WITH_ARGS)?;
     let entry = entries(setup).find(|entry| {
         let path = entry.program.to_string_lossy();
         entry.hook.get("args").is_some() && shlex::split(&path) != Some(vec![path.into_owned()])
     })?;
     Some(problem(
         format!("Claude Code {version} cannot run a hook at {}", entry.program.display()),
-        format!("update it to {} or later", Version::WITH_MODS),
+        format!("update it to {FIRST_WITH_MODS} or later"),
     ))
 }
 

@@ -8,7 +8,7 @@ mod log;
 mod policy;
 mod the_mod;
 
-use crate::install::client::{Client, Version};
+use crate::install::client::Client;
 use crate::screen::{self, BAD, DIM, DOUBTFUL, GOOD, count, paint};
 use crate::{Status, session};
 use anyhow::Result;
@@ -17,6 +17,7 @@ use modelgate::Machine;
 use modelgate_core::Policy;
 use modelgate_core::client::catalog::Catalog;
 use modelgate_core::client::places::Scope;
+use modelgate_core::client::release::Release;
 use modelgate_core::client::settings::Settings;
 use modelgate_core::host::text::printable;
 use serde_json::json;
@@ -54,7 +55,7 @@ impl<'a> Setup<'a> {
         Self { machine, settings, policy, catalog, client, mod_remark: OnceCell::new() }
     }
 
-    fn client_version(&self) -> Option<Version> {
+    fn client_version(&self) -> Option<Release> {
         self.client.as_ref().ok().map(|client| client.version)
     }
 }

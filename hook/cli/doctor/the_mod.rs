@@ -2,11 +2,11 @@
 
 use super::{Remark, Setup, hook, problem, reinstall};
 use crate::install::VERSION;
-use crate::install::client::{Client, Version};
+use crate::install::client::Client;
 use crate::install::mod_folder::{ModFolder, Owner};
 use anyhow::Result;
+use modelgate_core::client::mod_event::{FIRST_WITH_MODS, MOD_ID};
 use modelgate_core::client::places::Scope;
-use modelgate_core::client::settings::OWN_MOD;
 use modelgate_core::policy::{Budget, Layer};
 
 /// The one copy that the client would load: the organisation's, else the user's, else the project's.
@@ -38,7 +38,7 @@ pub fn enforces_budgets(setup: &Setup) -> Vec<Remark> {
     let fix = if has_mods(setup) {
         "get the mod to load, as above".to_owned()
     } else {
-        format!("update Claude Code to {} or later", Version::WITH_MODS)
+        format!("update Claude Code to {FIRST_WITH_MODS} or later")
     };
     let unenforced = |layer: &Layer| {
         let scope = layer.scope;
@@ -51,8 +51,7 @@ pub fn enforces_budgets(setup: &Setup) -> Vec<Remark> {
 pub fn switched_off(setup: &Setup) -> Option<Remark> {
     if let Some(version) = setup.client_version().filter(|_| !has_mods(setup)) {
         return Some(Remark::Note(format!(
-            "Claude Code {version} loads no mods, so a wrong model is stopped only after its first request; {} does",
-            Version::WITH_MODS
+            "Claude Code {version} loads no mods, so a wrong model is stopped only after its first request; {FIRST_WITH_MODS} does"
         )));
     }
     let (key, file) = setup.settings.mod_switched_off_by()?;
@@ -73,7 +72,7 @@ pub fn switched_off(setup: &Setup) -> Option<Remark> {
 }
 
 fn has_mods(setup: &Setup) -> bool {
-    setup.client_version().is_none_or(|version| version >= Version::WITH_MODS)
+    setup.client_version().is_none_or(|version| version >= FIRST_WITH_MODS)
 }
 
 fn remark<'a>(setup: &'a Setup) -> Option<&'a Remark> {
@@ -126,11 +125,11 @@ fn refusal(client: &Client, scope: Scope, folder: &ModFolder) -> Result<Option<S
     // The organisation's mod loads from the first session on, but is listed only later.
     if scope != Scope::Managed {
         let plugins = client.plugins()?;
-        if !plugins.iter().any(|it| it.id == OWN_MOD && it.enabled && it.errors.is_empty()) {
+        if !plugins.iter().any(|it| it.id == MOD_ID && it.enabled && it.errors.is_empty()) {
             // The second is the row for what an untrusted project holds.
             let mut said = plugins
                 .iter()
-                .filter(|plugin| [OWN_MOD, "(suppressed)@skills-dir"].contains(&plugin.id.as_str()))
+                .filter(|plugin| [MOD_ID, "(suppressed)@skills-dir"].contains(&plugin.id.as_str()))
                 .flat_map(|plugin| plugin.errors.iter().chain(&plugin.notes));
             let unexplained =
                 "it is not among the enabled plugins, which managed settings can restrict";

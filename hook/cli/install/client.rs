@@ -4,42 +4,24 @@ use super::child;
 use anyhow::{Context, Result, ensure};
 use modelgate::platform::run_as_owner_of;
 use modelgate_core::client::places::Places;
+use modelgate_core::client::release::Release;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub struct Version(u32, u32, u32);
-
-impl Version {
-    /// An older client drops a whole settings file that names an event it does not know.
-    pub const OLDEST: Self = Self(2, 1, 101);
-    /// An older client ignores a hook entry's `args`, and hands its `command` to a shell.
-    pub const WITH_ARGS: Self = Self(2, 1, 139);
-    /// The oldest whose `doctor` is known to print a report and start nothing.
-    const WITH_REPORT: Self = Self(2, 1, 251);
-    pub const WITH_MODS: Self = Self(2, 1, 287);
-
-    fn parse(text: &str) -> Option<Self> {
-        let mut numbers = text.trim().splitn(4, ['.', ' ', '-', '+']).map(str::parse);
-        let mut next = || numbers.next()?.ok();
-        Some(Self(next()?, next()?, next()?))
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.0, self.1, self.2)
-    }
-}
+/// An older client drops a whole settings file that names an event it does not know.
+pub const OLDEST_SUPPORTED: Release = Release(2, 1, 101);
+/// An older client ignores a hook entry's `args`, and hands its `command` to a shell.
+pub const FIRST_WITH_ARGS: Release = Release(2, 1, 139);
+/// The oldest whose `doctor` is known to print a report and start nothing.
+const FIRST_WITH_REPORT: Release = Release(2, 1, 251);
 
 pub struct Client {
-    pub version: Version,
+    pub version: Release,
     program: PathBuf,
     places: Places,
 }
@@ -69,14 +51,19 @@ impl Client {
         let program = program.into_iter().find(|program| program.is_absolute());
         let program = program.context("there is no `claude` on PATH")?;
         let said = ask(&program, places, &["--version"])?;
-        let version = said.lines().find_map(Version::parse);
+        let version =
+            said.lines().filter(|line| line.contains("Claude Code")).find_map(Release::in_text);
         let version = version.context("`claude --version` names no version")?;
         Ok(Self { version, program, places: places.clone() })
     }
 
     /// What `claude doctor` has against the settings.
     pub fn rejections(&self) -> Result<Vec<Rejection>> {
-        ensure!(self.version >= Version::WITH_REPORT, "Claude Code {} cannot say", self.version);
+        ensure!(
+            self.version >= FIRST_WITH_REPORT,
+            "Claude Code {} is too old to be asked",
+            self.version
+        );
         let report = ask(&self.program, &self.places, &["doctor"])?;
         ensure!(report.contains("Claude Code doctor"), "`claude doctor` gives no report");
         let section = report.lines().skip_while(|line| *line != "Invalid settings");

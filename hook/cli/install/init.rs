@@ -1,6 +1,6 @@
 //! `modelgate init` and `modelgate uninstall`.
 
-use super::client::{Client, Version};
+use super::client::{Client, OLDEST_SUPPORTED};
 use super::location::{self, Location};
 use super::mod_folder::{ModFolder, Owner};
 use super::probe::{self, Start};
@@ -13,6 +13,7 @@ use clap::Args;
 use modelgate::Machine;
 use modelgate::platform::Os;
 use modelgate_core::Host;
+use modelgate_core::client::mod_event::FIRST_WITH_MODS;
 use modelgate_core::client::places::{POLICY_FILE, SETTINGS_FILE, Scope};
 use modelgate_core::client::settings::SettingsFile;
 use std::path::{Path, PathBuf};
@@ -53,9 +54,8 @@ impl Init {
         let client = Client::find(&session::places(&machine));
         if let Ok(Client { version, .. }) = client {
             ensure!(
-                version >= Version::OLDEST,
-                "Claude Code {version} would ignore all of your settings once they name the hook's events, so nothing was changed; update it to {} or later",
-                Version::WITH_MODS
+                version >= OLDEST_SUPPORTED,
+                "Claude Code {version} would ignore all of your settings once they name the hook's events, so nothing was changed; update it to {FIRST_WITH_MODS} or later"
             );
         }
         let (hook, original) = lasting_hook(&machine)?;

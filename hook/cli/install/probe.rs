@@ -1,10 +1,11 @@
 //! Runs a hook as the client would, to see whether it works.
 
 use super::child;
-use super::client::Version;
+use super::client::FIRST_WITH_ARGS;
 use anyhow::{Context, Result, ensure};
 use modelgate_core::Code;
 use modelgate_core::client::places::{CONFIG_VARIABLE, POLICY_FILE, PROJECT_VARIABLE};
+use modelgate_core::client::release::Release;
 use modelgate_core::client::settings::{Entry, HOOK_NAME};
 use modelgate_core::host::json::Json;
 use std::path::{Path, PathBuf};
@@ -26,10 +27,10 @@ pub enum Start {
 
 impl Start {
     /// How a client of this version, or else a current one, starts `entry`.
-    pub fn of(entry: &Entry, client: Option<Version>) -> Self {
+    pub fn of(entry: &Entry, client: Option<Release>) -> Self {
         let [command, args, shell] = entry.hook.fields(["command", "args", "shell"]);
         let command = command.and_then(Json::name).unwrap_or_default();
-        match args.filter(|_| client.is_none_or(|version| version >= Version::WITH_ARGS)) {
+        match args.filter(|_| client.is_none_or(|version| version >= FIRST_WITH_ARGS)) {
             Some(args) => Self::Program(
                 command.into(),
                 args.items().into_iter().filter_map(Json::name).collect(),

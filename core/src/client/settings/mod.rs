@@ -5,7 +5,7 @@ mod mods;
 mod schema;
 
 pub use entry::{EVENTS, Entry, HOOK_NAME, hook_program};
-pub use mods::{MANAGED_MOD, OWN_MOD};
+pub use mods::MANAGED_MOD;
 
 use crate::client::places::{Places, SETTINGS_FILE, Scope};
 use crate::host::json::Json;

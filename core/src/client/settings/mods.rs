@@ -1,13 +1,12 @@
 //! What the settings say about modelgate's mod.
 
 use super::{Settings, SettingsFile};
+use crate::client::mod_event::MOD_ID;
 use crate::client::places::OWN_FOLDER;
 use crate::host::json::Json;
 use std::path::{Path, PathBuf};
 
-/// What the client calls the mod in a `skills` folder.
-pub const OWN_MOD: &str = "modelgate@skills-dir";
-/// What it calls the mod that an administrator deploys.
+/// What the client calls the mod that an administrator deploys.
 pub const MANAGED_MOD: &str = "modelgate@modelgate";
 
 const ONLY_MANAGED_MODS: [&str; 4] =
@@ -28,7 +27,7 @@ impl Settings {
                 .or_else(|| self.unguarded_mode())
                 .or_else(|| self.marketplace_refused_by(&marketplace));
         }
-        let disabled = self.get(&["enabledPlugins", OWN_MOD]).filter(|(it, _)| it.raw() == "false");
+        let disabled = self.get(&["enabledPlugins", MOD_ID]).filter(|(it, _)| it.raw() == "false");
         let only_managed = self.managed(&ONLY_MANAGED_MODS).filter(|(it, _)| it.is_true());
         (disabled.map(|(_, file)| (r#""modelgate@skills-dir": false"#, file)))
             .or(only_managed.map(|(_, file)| ("allowManagedModsOnly", file)))
