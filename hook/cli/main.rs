@@ -15,8 +15,9 @@ mod moment;
 mod policy;
 mod session;
 mod sync;
+mod tilde;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// Enforces a model policy in Claude Code.
@@ -73,7 +74,9 @@ impl Status {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let arguments = tilde::expand_in_paths(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
+    let outcome = match cli.command {
         Command::Init(command) => command.run(),
         Command::Uninstall(command) => command.run(),
         Command::Explain(command) => command.run(),
