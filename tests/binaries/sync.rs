@@ -132,3 +132,26 @@ fn killed_at_any_point_it_leaves_each_file_whole() {
     }
     assert_eq!((home.cli("sync d --install").code, home.cli("sync d --check").code), (0, 0));
 }
+
+#[test]
+fn a_policy_with_a_fault_is_never_installed() {
+    let oversized = "# padding\n".repeat(30_000);
+    for broken in
+        ["banned = ['opus-4-7'", "banned = ['opsu']", "[session]\nalowed = []", &oversized]
+    {
+        let home = Home::new();
+        home.write(POLICY, BAN)
+            .write("repo/t/modelgate.toml", broken)
+            .write("repo/t/hooks/a.sh", "");
+        for arguments in ["sync t --install", "sync t --install --dry-run"] {
+            let ran = home.cli(arguments);
+            assert!(
+                ran.code == 2 && ran.err.contains("t/modelgate.toml has a fault"),
+                "{}",
+                ran.err
+            );
+        }
+        assert_eq!(home.read(POLICY), BAN);
+        assert!(!home.path("home/u/.claude/hooks").exists());
+    }
+}

@@ -7,6 +7,10 @@ use crate::{Status, atomic, session};
 use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
 use compare::{Copy, Difference, Drift, differences, names};
+use modelgate_core::client::places::{POLICY_FILE, Scope};
+use modelgate_core::host::limit::POLICY_BYTES;
+use modelgate_core::host::text_of;
+use modelgate_core::policy::Layer;
 use serde_json::json;
 use std::collections::HashMap;
 use std::fs;
@@ -125,6 +129,10 @@ impl Sync {
             step.source.is_some() || (self.prune && !is_in_linked_folder(to, step.name))
         });
         ensure_distinct(&steps, to)?;
+        let policy = steps.iter().find(|step| self.install && step.name == POLICY_FILE);
+        if let Some(policy) = policy.and_then(|step| step.source) {
+            ensure_sound(from.join(POLICY_FILE), policy)?;
+        }
         if !self.dry_run {
             back_up(&steps, live, if self.install { "live" } else { "tracked" })?;
         }
@@ -150,6 +158,16 @@ impl Sync {
         }
         Ok(Status::Fine)
     }
+}
+
+/// A policy with a fault enforces less than it says, so it never goes live.
+fn ensure_sound(path: PathBuf, policy: &Copy) -> Result<()> {
+    let refusal = format!("nothing was changed, since {} has a fault", path.display());
+    let text = text_of(&*policy.bytes, POLICY_BYTES).context(refusal.clone())?;
+    let faults = Layer::parse(Scope::User, path, &text).faults;
+    faults.iter().for_each(|fault| screen::complain("error", fault));
+    ensure!(faults.is_empty(), refusal);
+    Ok(())
 }
 
 /// Such a file belongs to whatever the link leads to.
