@@ -38,8 +38,8 @@ fn judge_bytes(bytes: &[u8], policy: Option<&Policy>, host: &dyn Host) -> Decisi
         return Decision::failed_open(Cause::MalformedPayload, host);
     };
     let catalog = Catalog::new(host, Places::of(host, &payload));
-    let policy =
-        policy.map_or_else(|| Cow::Owned(Policy::load(host, catalog.places())), Cow::Borrowed);
+    let policy = policy
+        .map_or_else(|| Cow::Owned(Policy::load_lazily(host, catalog.places())), Cow::Borrowed);
     decide(Facts::gather(&payload, &policy, &catalog), &policy, catalog.places())
 }
 

@@ -27,7 +27,8 @@ pub fn policy(file: Option<&Path>) -> Result<Policy> {
     // A pipe is welcome here, as in `policy diff <(git show HEAD:modelgate.toml) modelgate.toml`.
     let text = std::fs::File::open(file).and_then(|file| text_of(file, POLICY_BYTES));
     let text = text.with_context(|| format!("cannot read {}", file.display()))?;
-    Ok(Policy::new(vec![Layer::parse(Scope::User, file.to_owned(), &text)]))
+    let policy = Policy::new(vec![Layer::parse(Scope::User, file.to_owned(), &text)]);
+    Ok(policy.with_overrides(&machine, &places(&machine)))
 }
 
 pub fn faults(policy: &Policy) -> impl Iterator<Item = &Fault> {

@@ -18,6 +18,7 @@ mod init;
 mod installed;
 mod limits;
 mod mod_files;
+mod policy;
 mod state;
 mod sync;
 mod upgrades;

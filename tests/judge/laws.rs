@@ -2,7 +2,7 @@
 
 use modelgate_laws::scene::{MODELS, Scene, Stage, gist};
 use modelgate_laws::{
-    Dice, Trial, breach, bytes, content, policies, scripts, transcripts, witnesses,
+    Dice, Trial, breach, bytes, content, faults, policies, scripts, transcripts, witnesses,
 };
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -29,6 +29,8 @@ laws! {
     policies::a_project_policy_never_loosens, 170 of 1000;
     policies::following_the_fix_passes, 80 of 500;
     policies::a_rewritten_call_passes, 25 of 500;
+    faults::no_accepted_pattern_has_an_ignored_word, 100 of 2000;
+    faults::no_fault_allows_more_than_the_policy_without_it, 300 of 2000;
     scripts::layout_comments_and_strings_never_change_a_script, 90 of 300;
 }
 

@@ -10,6 +10,8 @@ mod layout;
 mod messages;
 mod models;
 mod policy;
+mod policy_faults;
+mod recognition;
 mod resolver;
 mod snapshots;
 mod switches;

@@ -4,6 +4,7 @@
 
 pub mod bytes;
 pub mod content;
+pub mod faults;
 pub mod policies;
 pub mod scene;
 pub mod scripts;

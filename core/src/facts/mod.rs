@@ -93,7 +93,7 @@ impl<'a> Facts<'a> {
         facts.witnesses = match event.stage() {
             Some(stage) => facts.witnesses_at(stage),
             None => {
-                Witnesses::gather(host, payload, &facts.caller, policy, facts.asked(), is_spawn)
+                Witnesses::gather(catalog, payload, &facts.caller, policy, facts.asked(), is_spawn)
             }
         };
         facts.link_run_to_call(host);
@@ -149,6 +149,7 @@ impl<'a> Facts<'a> {
         request: Request,
     ) -> Self {
         let host = catalog.host();
+        look_up_models(payload, &request, policy, catalog);
         let resolver = Resolver::gather(request.spawns(), catalog);
         let may_lack_definition = !request.spawns().is_empty() && catalog.check_complete().is_err();
         let default_model = match &request {
@@ -197,5 +198,20 @@ impl<'a> Facts<'a> {
     pub(crate) fn skill(&self) -> Option<&str> {
         let agent = self.caller.subagent.as_ref().filter(|agent| agent.origin == Origin::Skill)?;
         agent.skill.as_deref().or_else(|| self.witnesses.reply.as_ref()?.skill.as_deref())
+    }
+}
+
+/// Has the policy read `modelOverrides`. The events that come with every step need that only for
+/// an id that names no model.
+fn look_up_models(payload: &Payload, request: &Request, policy: &Policy, catalog: &Catalog) {
+    let (host, places) = (catalog.host(), catalog.places());
+    let served = match (request, payload.event.stage()) {
+        (Request::Ordinary, Some(Stage::Response { served, .. })) => Some(served),
+        (Request::Ordinary, Some(Stage::Request { .. })) => None,
+        (Request::Ordinary, None) if payload.event.call().is_some() => None,
+        _ => return policy.read_overrides(host, places),
+    };
+    for id in [payload.model.as_ref(), served] {
+        policy.look_up(id, host, places);
     }
 }

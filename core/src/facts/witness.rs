@@ -1,9 +1,9 @@
 //! Which model is running. Nothing here has a field for content.
 
+use crate::client::catalog::Catalog;
 use crate::client::payload::{Event, Payload};
 use crate::client::transcript::{Reply, last_reply, reply_with_call};
 use crate::facts::caller::{Caller, Subagent};
-use crate::host::Host;
 use crate::model::ModelId;
 use crate::policy::{Layer, Policy, Role};
 use serde::{Deserialize, Serialize};
@@ -73,13 +73,16 @@ impl Witnesses {
     }
 
     pub(crate) fn gather(
-        host: &dyn Host,
+        catalog: &Catalog,
         payload: &Payload,
         caller: &Caller,
         policy: &Policy,
         asked: Option<ModelId>,
         is_spawn: bool,
     ) -> Self {
+        let host = catalog.host();
+        let look_up = |id: Option<&ModelId>| policy.look_up(id, host, catalog.places());
+        look_up(asked.as_ref());
         let mut witnesses = Self { asked, ..Self::default() };
         let wanted = match &payload.event {
             Event::PreToolUse(_) => policy.layers().iter().any(|layer| {
@@ -94,12 +97,14 @@ impl Witnesses {
         let Some(path) = caller.transcript.as_deref().filter(|_| wanted) else { return witnesses };
         let thread = caller.thread();
         witnesses.reply = last_reply(host, path, thread).ok().flatten();
+        look_up(witnesses.reply.as_ref().map(|reply| &reply.answered));
 
         let must_confirm = |layer| witnesses.must_confirm(layer, caller, is_spawn);
         let call_id = payload.event.call().and_then(|call| call.id.as_deref());
         if let Some(call_id) = call_id.filter(|_| policy.layers().iter().any(must_confirm)) {
             loop {
                 if let Ok(Some(reply)) = reply_with_call(host, path, thread, call_id) {
+                    look_up(Some(&reply.answered));
                     return Self { reply: Some(reply), confirmed: true, ..witnesses };
                 }
                 if !host.pause() {

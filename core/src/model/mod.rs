@@ -1,18 +1,25 @@
 //! Model ids, read by grammar so that a new model needs no release.
 
+mod glob;
+mod grammar;
+mod name;
 mod pattern;
 pub mod seat;
 
 pub use pattern::{Match, Pattern};
 
 use crate::host::text::shown;
+use name::Name;
 use std::fmt;
 
 /// Families that are recognised without `claude` in front or a version behind.
 pub const FAMILIES: [&str; 5] = ["sonnet", "opus", "haiku", "fable", "mythos"];
 
 /// The client's aliases that are not family names, with the dearest family each can mean.
-const OTHER_ALIASES: [(&str, &str); 2] = [("best", "fable"), ("opusplan", "opus")];
+const OTHER_ALIASES: [(&str, &str); 2] = [("best", "fable"), (OPUSPLAN, "opus")];
+
+/// The client's alias for Opus in plan mode and Sonnet outside it.
+const OPUSPLAN: &str = "opusplan";
 
 /// A model id as someone spelt it, with the model that it names, if any.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +70,11 @@ impl ModelId {
         self.key == other.key || (self.model.is_some() && self.model == other.model)
     }
 
+    /// The models that a session on this id moves between, if it is an alias for more than one.
+    pub(crate) fn halves(&self) -> Option<[Self; 2]> {
+        (self.key == OPUSPLAN).then(|| ["opus", "sonnet"].map(Self::new))
+    }
+
     /// The id in lower case and without `[1m]`.
     pub(crate) fn key(&self) -> &str {
         &self.key
@@ -108,85 +120,7 @@ impl fmt::Display for Model {
     }
 }
 
-pub(crate) fn key_of(spelling: &str) -> String {
+fn key_of(spelling: &str) -> String {
     let before_suffix = spelling.split('[').next().unwrap_or_default();
     before_suffix.trim().to_lowercase()
-}
-
-/// The family and version in an id or a pattern, as written.
-#[derive(Clone, Debug)]
-pub(crate) struct Name {
-    pub family: String,
-    pub major: Option<u8>,
-    pub minor: Option<u8>,
-}
-
-impl Name {
-    /// The name in a model id.
-    pub fn in_id(key: &str) -> Option<Self> {
-        if let Some((_, family)) = OTHER_ALIASES.iter().find(|(alias, _)| *alias == key) {
-            return Self::in_words(&[family]);
-        }
-        let words = words(key.rsplit('/').next()?);
-        let Some(claude) = words.iter().rposition(|word| *word == "claude") else {
-            // Without `claude`, only a known family and a version count: `opus-eu` is a deployment.
-            let bare = words.iter().skip(1).all(|word| is_digits(word));
-            return Self::in_words(&words).filter(|name| bare && name.is_known());
-        };
-        let rest = words.get(claude + 1..)?;
-        // Likewise `claude-prod` is a deployment, but `claude-nova-6` is next year's model.
-        let released = |name: &Self| name.major.is_some() || rest.last() == Some(&"preview");
-        Self::in_words(rest).filter(|name| name.is_known() || released(name))
-    }
-
-    /// `family [major [minor]]` or `major [minor] family`, followed by anything.
-    pub fn in_words(words: &[&str]) -> Option<Self> {
-        let numbers = |from: usize| -> Vec<u8> {
-            let short = |word: &&str| word.parse().ok().filter(|_| word.len() <= 2);
-            words.iter().skip(from).map_while(short).take(2).collect()
-        };
-        let before = numbers(0);
-        let family = words.get(before.len())?;
-        if family.len() < 3 || !family.bytes().all(|b| b.is_ascii_lowercase()) {
-            return None;
-        }
-        let version = if before.is_empty() { numbers(1) } else { before };
-        // A date pins the release: `opus-4-20250514` is 4.0, not every 4.x.
-        let dated = words.iter().any(|word| word.len() == 8 && is_digits(word));
-        Some(Self {
-            family: (*family).to_owned(),
-            major: version.first().copied(),
-            minor: version.get(1).copied().or(dated.then_some(0)),
-        })
-    }
-
-    pub fn is_known(&self) -> bool {
-        FAMILIES.contains(&self.family.as_str())
-    }
-
-    fn model(self) -> Model {
-        let minor = self.minor.unwrap_or(0);
-        let version = self.major.map(|major| Version { major, minor });
-        Model { family: self.family, version }
-    }
-}
-
-/// Splits at punctuation, and between a family and a version that touch (`opus4.7`).
-pub(crate) fn words(text: &str) -> Vec<&str> {
-    const MOST_WORDS: usize = 32;
-    text.split(|c: char| !c.is_alphanumeric())
-        .flat_map(|word| {
-            let touching = |family: &&'static str| {
-                let rest = word.strip_prefix(family).filter(|rest| is_digits(rest))?;
-                Some([*family, rest])
-            };
-            FAMILIES.iter().find_map(touching).unwrap_or([word, ""])
-        })
-        .filter(|word| !word.is_empty())
-        .take(MOST_WORDS)
-        .collect()
-}
-
-fn is_digits(word: &str) -> bool {
-    word.bytes().all(|b| b.is_ascii_digit())
 }

@@ -1,29 +1,35 @@
 //! The entries of a policy's model lists.
 
-use crate::host::text::{nearest, shown};
-use crate::model::{FAMILIES, Model, ModelId, Name, key_of, words};
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use super::name::Name;
+use super::{FAMILIES, ModelId, Version, glob, grammar, key_of};
+use crate::host::text::{printable, shown};
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
-use wildmatch::WildMatch;
 
-/// Two-character operators come first, so that `>=` is not read as `>`.
-const OPERATORS: [(&str, &[Ordering]); 6] = [
-    (">=", &[Greater, Equal]),
-    ("<=", &[Less, Equal]),
-    ("==", &[Equal]),
-    (">", &[Greater]),
-    ("<", &[Less]),
-    ("=", &[Equal]),
-];
-
-/// A family, a version, a comparison, any spelling of an id, or a `*` glob.
+/// A family, a version, a range of versions, any spelling of an id, or a `*` glob.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     key: String,
-    name: Option<Name>,
-    /// How a model's version may compare with the name's.
-    orders: &'static [Ordering],
+    form: Form,
+}
+
+/// What a pattern covers, besides the id that is spelt as it is.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Form {
+    /// A family or one of its versions, in every spelling.
+    Named(Releases),
+    /// The same, by comparison. This also reads another vendor's ids, as in `gpt>=5`.
+    Compared(Releases),
+    Glob,
+    /// Nothing more.
+    Exact,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Releases {
+    pub family: String,
+    pub versions: RangeInclusive<Version>,
 }
 
 /// How an id stands to a pattern.
@@ -40,74 +46,116 @@ pub enum Match {
 impl Pattern {
     /// Compares `id` with this pattern.
     pub fn matches(&self, id: &ModelId) -> Match {
-        if self.key == id.key() || self.globs(id) {
-            return Match::Yes;
-        }
-        let Some((name, model)) = self.name.as_ref().zip(id.model()) else {
-            return Match::No;
-        };
-        let order = match (name.major, model.version) {
-            _ if name.family != model.family => return Match::No,
-            (None, _) => Equal,
-            (Some(_), None) => return Match::Maybe,
-            (Some(major), Some(has)) => {
-                (has.major, has.minor).cmp(&(major, name.minor.unwrap_or(has.minor)))
+        match (&self.form, id.model()) {
+            _ if self.key == id.key() => Match::Yes,
+            (Form::Glob, _) if glob::matches(&self.key, id) => Match::Yes,
+            (Form::Named(releases) | Form::Compared(releases), Some(model)) => {
+                releases.matches(&model.family, model.version)
             }
-        };
-        if self.orders.contains(&order) { Match::Yes } else { Match::No }
+            (Form::Compared(releases), None) if !releases.is_known() => {
+                let model = Name::leading(id.key()).map(Name::model);
+                model.map_or(Match::No, |model| releases.matches(&model.family, model.version))
+            }
+            _ => Match::No,
+        }
+    }
+
+    /// What a ban keeps of an entry that is a fault: the version that it names, or else that very id.
+    pub(crate) fn salvage(text: &str) -> Option<Self> {
+        let key = Some(text.trim().to_lowercase()).filter(|key| !key.is_empty())?;
+        // With one of these signs, the version may be just the one that is to stay.
+        let is_plain = !key.contains(['<', '>', '!', '[']);
+        let name = Name::in_id(&key).filter(|name| name.major.is_some() && is_plain);
+        Some(Self { form: name.map_or(Form::Exact, |name| Form::Named(name.into())), key })
+    }
+
+    /// Whether this covers some model of a known family, and not only ids that are spelt like it.
+    pub fn covers_a_known_model(&self) -> bool {
+        let usual = FAMILIES.iter().flat_map(|family| {
+            (30..100).map(move |it| format!("claude-{family}-{}-{}", it / 10, it % 10))
+        });
+        match &self.form {
+            Form::Named(releases) | Form::Compared(releases) => releases.is_known(),
+            Form::Glob => {
+                usual.into_iter().any(|id| self.matches(&ModelId::new(&id)) == Match::Yes)
+            }
+            Form::Exact => false,
+        }
     }
 
     /// The entry of the client's `deniedModels` that covers exactly these models, if there is one.
     pub fn as_denied_model(&self) -> Option<String> {
-        let name = self.name.as_ref().filter(|name| name.is_known() && self.orders == [Equal])?;
-        let family = &name.family;
-        match (name.major, name.minor) {
-            (None, _) => Some(family.clone()),
-            (Some(major), None) => Some(format!("claude-{family}-{major}")),
+        let releases = self.releases().filter(|releases| releases.is_known())?;
+        let (family, (first, last)) = (&releases.family, releases.versions.clone().into_inner());
+        match (first.major, first.minor) {
+            _ if releases.is_whole_family() => Some(family.clone()),
+            (major, 0) if last == Version { major, minor: 99 } => {
+                Some(format!("claude-{family}-{major}"))
+            }
             // The client reads an x.0 id as every x.y.
-            (Some(_), Some(0)) => None,
-            (Some(major @ ..=3), Some(minor)) => Some(format!("claude-{major}-{minor}-{family}")),
-            (Some(major), Some(minor)) => Some(format!("claude-{family}-{major}-{minor}")),
+            (_, 0) => None,
+            _ if first != last => None,
+            (major @ ..=3, minor) => Some(format!("claude-{major}-{minor}-{family}")),
+            (major, minor) => Some(format!("claude-{family}-{major}-{minor}")),
         }
     }
 
-    /// Ids on and around the edges of what this pattern covers.
+    /// Ids on both sides of each edge of what this pattern covers.
     pub(crate) fn edges(&self) -> Vec<String> {
-        let Some(Name { family, major: Some(major), minor }) =
-            self.name.clone().filter(Name::is_known)
-        else {
-            let next_year = self.name.iter().map(|name| {
-                format!(
-                    "claude-{}-{}-{}",
-                    name.family,
-                    name.major.unwrap_or(9),
-                    name.minor.unwrap_or(0)
-                )
-            });
-            return next_year.chain([self.key.replace('*', "9")]).collect();
+        let Some(releases) = self.releases() else {
+            let ids = ["", "9"].map(|filling| self.key.replace('*', filling));
+            return ids
+                .into_iter()
+                .filter(|id| id.ends_with(char::is_alphanumeric) || *id == self.key)
+                .collect();
         };
-        let minor = minor.unwrap_or(0);
-        let versions = [
-            (major, minor),
-            (major, minor + 1),
-            (major, minor.saturating_sub(1)),
-            (major, 99),
-            (major + 1, 0),
-            (major.saturating_sub(1), 99),
-        ];
-        versions.iter().map(|(major, minor)| format!("claude-{family}-{major}-{minor}")).collect()
+        let (first, last) = releases.versions.clone().into_inner();
+        let lower = first.previous().map(|before| [before, first]);
+        let upper = last.next().map(|after| [last, after]);
+        let mut versions: Vec<_> = lower.into_iter().chain(upper).flatten().collect();
+        versions.extend(releases.is_whole_family().then_some(Version { major: 5, minor: 0 }));
+        let id = |Version { major, minor }| format!("claude-{}-{major}-{minor}", releases.family);
+        let own =
+            (!releases.is_known() && matches!(self.form, Form::Named(_))).then(|| self.key.clone());
+        versions.into_iter().map(id).chain(own).collect()
     }
 
-    /// A glob also sees the plain spellings, so that a provider's prefix cannot dodge it.
-    fn globs(&self, id: &ModelId) -> bool {
-        if !self.key.contains('*') {
-            return false;
+    fn releases(&self) -> Option<&Releases> {
+        match &self.form {
+            Form::Named(releases) | Form::Compared(releases) => Some(releases),
+            Form::Glob | Form::Exact => None,
         }
-        let glob = WildMatch::new(&self.key);
-        let plainly = |model: &Model| {
-            glob.matches(&model.to_string()) || glob.matches(&format!("claude-{model}"))
-        };
-        glob.matches(id.key()) || id.model().is_some_and(plainly)
+    }
+
+    /// Whether this is spelt as a model's id is, with no comparison or glob.
+    pub(crate) fn is_an_id(&self) -> bool {
+        matches!(self.form, Form::Named(_) | Form::Exact)
+    }
+}
+
+impl Releases {
+    fn matches(&self, family: &str, version: Option<Version>) -> Match {
+        match version {
+            _ if family != self.family => Match::No,
+            _ if self.is_whole_family() => Match::Yes,
+            None => Match::Maybe,
+            Some(version) if self.versions.contains(&version) => Match::Yes,
+            Some(_) => Match::No,
+        }
+    }
+
+    fn is_whole_family(&self) -> bool {
+        self.versions == (Version::FIRST..=Version::LAST)
+    }
+
+    fn is_known(&self) -> bool {
+        FAMILIES.contains(&self.family.as_str())
+    }
+}
+
+impl From<Name> for Releases {
+    fn from(name: Name) -> Self {
+        Self { versions: name.versions(), family: name.family }
     }
 }
 
@@ -116,67 +164,14 @@ impl FromStr for Pattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let key = key_of(text);
-        if key.is_empty() {
-            return Err("an empty pattern matches nothing".into());
-        }
-        if key.contains('*') {
-            return Ok(Self { key, name: None, orders: &[] });
-        }
-        let operator = OPERATORS.iter().find(|(sign, _)| key.contains(sign));
-        let plain = Name::in_words(&words(key.strip_prefix("claude-").unwrap_or(&key)));
-        if let Some(family) = plain.as_ref().and_then(near_miss) {
-            return Err(format!(
-                "\"{}\" names no known family; did you mean \"{family}\"?",
-                shown(text)
-            ));
-        }
-        let name = match operator {
-            Some((sign, _)) => Some(comparison(&key, sign).ok_or_else(|| {
-                format!("\"{}\" is no comparison; write one like \"opus>=4.6\"", shown(text))
-            })?),
-            None if key.contains(',') => {
-                return Err(format!(
-                    "\"{}\" holds a comma; give each model its own quotes",
-                    shown(text)
-                ));
-            }
-            None => Name::in_id(&key).or(plain),
-        };
-        if let Some(Name { family, major: Some(major @ 30..), minor: None }) =
-            name.as_ref().filter(|name| name.is_known())
-        {
-            return Err(format!(
-                "\"{}\" is version {major}; did you mean \"{family}-{}-{}\"?",
-                shown(text),
-                major / 10,
-                major % 10
-            ));
-        }
-        let orders = operator.map_or(&[Equal][..], |(_, orders)| orders);
-        Ok(Self { key, name, orders })
+        let form = grammar::form(&text.trim().to_lowercase());
+        let form = form.map_err(|slip| format!("\"{}\" {slip}", shown(text)))?;
+        Ok(Self { key: key_of(text), form })
     }
 }
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&crate::host::text::printable(&self.key))
+        f.write_str(&printable(&self.key))
     }
-}
-
-fn comparison(key: &str, sign: &str) -> Option<Name> {
-    let (family, version) = key.split_once(sign)?;
-    let family = family.trim().trim_start_matches("claude-");
-    let parts: Vec<&str> = [family].into_iter().chain(version.trim().split(['.', '-'])).collect();
-    let name = Name::in_words(&parts)?;
-    let read = 1 + name.major.iter().chain(&name.minor).count();
-    (read == parts.len()).then_some(name)
-}
-
-fn near_miss(name: &Name) -> Option<&'static str> {
-    if name.is_known() {
-        return None;
-    }
-    let (edits, family) = nearest(&name.family, FAMILIES)?;
-    (edits == 1).then_some(family)
 }

@@ -94,6 +94,17 @@ codes! {
 }
 
 impl Code {
+    /// The strictest verdict that `[rules]` can give the row. Any above it is a fault.
+    pub fn strictest(self) -> Verdict {
+        match self {
+            // These come up only where there is no call to refuse.
+            Self::BannedSeen | Self::Briefing | Self::Unguarded | Self::PolicyInvalid => {
+                Verdict::Advisory
+            }
+            _ => Verdict::Block,
+        }
+    }
+
     /// Whether it is one of the MODELPIN rules, which `exempt` and an allowance lift.
     pub fn is_pin_rule(self) -> bool {
         self.name().starts_with("MODELPIN_")

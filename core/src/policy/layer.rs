@@ -5,6 +5,7 @@ use crate::host::text::printable;
 use crate::model::ModelId;
 use crate::model::seat::Seat;
 use crate::model::{Match, Pattern};
+use crate::policy::overrides::{Claim, Overrides};
 use crate::policy::{Budget, Code, Verdict};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// One policy file.
 #[derive(Clone, Debug)]
@@ -22,16 +24,14 @@ pub struct Layer {
     pub path: Option<PathBuf>,
     /// Models that never run.
     pub banned: Vec<Pattern>,
-    /// Models that may hold a seat, but never run as a subagent.
+    /// Models that may run a main thread, but never run as a subagent.
     pub reserved: Option<Vec<Pattern>>,
     /// Seats that may launch a reserved model.
     pub apex_seats: Option<Vec<Seat>>,
     /// When the amnesty ends.
     pub enforce_after: Option<Timestamp>,
-    /// `[session] allowed`.
-    pub session_allowed: Option<Vec<Pattern>>,
-    /// `[subagents] allowed`.
-    pub subagents_allowed: Option<Vec<Pattern>>,
+    /// Each `allowed` list. A role has two only by a fault, and then a model must be in both.
+    pub allowed: Vec<(Role, Vec<Pattern>)>,
     /// Whether every spawn needs a pin, whatever it would inherit.
     pub require_pin: bool,
     /// The model that an unpinned Agent call is rewritten to.
@@ -48,10 +48,15 @@ pub struct Layer {
     pub faults: Vec<Fault>,
     /// The keys that the defaults have filled.
     pub defaults: Vec<&'static str>,
+    /// Whether the file exists, but could not be read to its end.
+    pub is_unread: bool,
+    pub(super) replaces_default_reserved: bool,
+    /// Empty until the policy meets an id that names no model.
+    pub(super) overrides: OnceLock<Overrides>,
     pub(super) text: String,
 }
 
-/// A part of a policy file that was dropped.
+/// Something wrong in a policy file.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fault {
     /// The file.
@@ -62,6 +67,9 @@ pub struct Fault {
     pub column: usize,
     /// What is wrong, and the nearest name if it is a typo.
     pub message: String,
+    /// The roles whose `allowed` list it is in.
+    #[serde(skip)]
+    pub(super) narrows: Vec<Role>,
 }
 
 /// The capacity in which a model runs.
@@ -91,8 +99,7 @@ impl Layer {
             reserved: None,
             apex_seats: None,
             enforce_after: None,
-            session_allowed: None,
-            subagents_allowed: None,
+            allowed: Vec::new(),
             require_pin: false,
             pin_to: None,
             exempt: Vec::new(),
@@ -101,13 +108,20 @@ impl Layer {
             aliases: Vec::new(),
             faults: Vec::new(),
             defaults: Vec::new(),
+            is_unread: false,
+            replaces_default_reserved: false,
+            overrides: OnceLock::new(),
             text: String::new(),
         }
     }
 
-    /// `id`, with the meaning that `[aliases]` gives it.
+    /// `id`, with the meaning that `[aliases]` or the client's `modelOverrides` gives it.
     pub fn interpret<'a>(&self, id: &'a ModelId) -> Cow<'a, ModelId> {
-        match self.alias(id) {
+        let overridden = || match self.trusted_claims(id).next()?.models.as_slice() {
+            [only] => Some(only),
+            _ => None,
+        };
+        match self.alias(id).or_else(overridden) {
             Some(target) => Cow::Owned(id.meaning(target.model().cloned())),
             None => Cow::Borrowed(id),
         }
@@ -117,7 +131,8 @@ impl Layer {
     pub fn recognises(&self, id: &ModelId) -> bool {
         id.model().is_some()
             || self.alias(id).is_some()
-            || self.best_match(self.patterns(), id) == Match::Yes
+            || self.trusted_claims(id).next().is_some()
+            || self.patterns().any(|pattern| pattern.matches(id) == Match::Yes)
     }
 
     /// Whether `served` is known to be another model than `wanted`. Another vendor's id is.
@@ -132,38 +147,49 @@ impl Layer {
     }
 
     /// The patterns of every list.
-    pub(crate) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let optional = [&self.reserved, &self.session_allowed, &self.subagents_allowed];
-        optional.into_iter().flatten().flatten().chain(&self.banned)
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let allowed = self.allowed.iter().flat_map(|(_, list)| list);
+        self.reserved.iter().flatten().chain(allowed).chain(&self.banned)
     }
 
     /// Why `id` may not run in this role. An alias gets the benefit of the doubt about its version.
     pub fn ban(&self, id: &ModelId, role: Role) -> Option<Ban> {
-        if self.best_match(&self.banned, id) == Match::Yes {
+        if let Some(halves) = id.halves() {
+            return halves.iter().find_map(|half| self.ban(half, role));
+        }
+        if self.refusal(&self.banned, id) == Match::Yes {
             return Some(Ban::Listed);
         }
-        (self.best_match(self.allowed(role)?, id) == Match::No).then_some(Ban::NotAllowed(role))
+        (self.admission(id, role) == Match::No).then_some(Ban::NotAllowed(role))
     }
 
     /// The same for a model that is only asked for. An id that names none is left to the running check.
     pub fn target_ban(&self, id: &ModelId, role: Role) -> Option<Ban> {
-        self.ban(id, role).filter(|_| self.recognises(id))
+        self.ban(id, role).filter(|ban| *ban == Ban::Listed || self.recognises(id))
+    }
+
+    /// The fault that may have kept a model out of an `allowed` list.
+    pub fn fault_behind(&self, ban: Ban) -> Option<&Fault> {
+        let Ban::NotAllowed(role) = ban else { return None };
+        self.faults.iter().find(|fault| self.is_unread || fault.narrows.contains(&role))
     }
 
     /// Whether `id` may run in this role, whichever version it turns out to be.
     pub(crate) fn surely_allows(&self, id: &ModelId, role: Role) -> bool {
-        self.best_match(&self.banned, id) == Match::No
-            && self.allowed(role).is_none_or(|allowed| self.best_match(allowed, id) == Match::Yes)
+        self.refusal(&self.banned, id) == Match::No && self.admission(id, role) == Match::Yes
     }
 
     /// Whether any model is banned in this role.
     pub fn bans_something(&self, role: Role) -> bool {
-        !self.banned.is_empty() || self.allowed(role).is_some()
+        !self.banned.is_empty() || self.allowed.iter().any(|(of, _)| *of == role)
     }
 
     /// Whether `id` is reserved.
     pub fn reserves(&self, id: &ModelId) -> bool {
-        self.best_match(self.reserved.iter().flatten(), id) == Match::Yes
+        match id.halves() {
+            Some(halves) => halves.iter().any(|half| self.reserves(half)),
+            None => self.refusal(self.reserved.as_deref().unwrap_or_default(), id) == Match::Yes,
+        }
     }
 
     /// Whether any model is reserved.
@@ -197,33 +223,53 @@ impl Layer {
         }
     }
 
-    fn allowed(&self, role: Role) -> Option<&Vec<Pattern>> {
-        match role {
-            Role::Session => self.session_allowed.as_ref(),
-            Role::Subagent => self.subagents_allowed.as_ref(),
-        }
-    }
-
     fn alias(&self, id: &ModelId) -> Option<&ModelId> {
         self.aliases.iter().find(|(name, _)| name.key() == id.key()).map(|(_, target)| target)
     }
 
-    fn best_match<'a>(
-        &self,
-        patterns: impl IntoIterator<Item = &'a Pattern>,
-        id: &ModelId,
-    ) -> Match {
-        let (spelt, target) = (self.interpret(id), self.alias(id));
-        let best = |pattern: &Pattern| {
-            pattern.matches(&spelt).max(target.map_or(Match::No, |t| pattern.matches(t)))
-        };
-        patterns.into_iter().map(best).max().unwrap_or(Match::No)
+    /// What the settings say that `id` stands for, unless `[aliases]` says so.
+    fn claims(&self, id: &ModelId) -> impl Iterator<Item = &Claim> {
+        let overrides = self.overrides.get().filter(|_| self.alias(id).is_none());
+        overrides.map_or(&[][..], |overrides| overrides.about(id)).iter()
     }
+
+    fn trusted_claims(&self, id: &ModelId) -> impl Iterator<Item = &Claim> {
+        self.claims(id).filter(|claim| claim.is_trusted_by(self.scope))
+    }
+
+    /// How `id` stands to a list that refuses. One that may be several models must hit as each.
+    fn refusal(&self, list: &[Pattern], id: &ModelId) -> Match {
+        let as_each = |claim: &Claim| claim.models.iter().map(|it| best(list, it)).min();
+        self.claims(id).filter_map(as_each).fold(self.as_spelt_or_aliased(list, id), Match::max)
+    }
+
+    /// How `id` stands to a role's `allowed`. One that may be several models may pass as any.
+    fn admission(&self, id: &ModelId, role: Role) -> Match {
+        let in_list = |list: &[Pattern]| {
+            let models = self.trusted_claims(id).take(1).flat_map(|claim| &claim.models);
+            models.map(|it| best(list, it)).fold(self.as_spelt_or_aliased(list, id), Match::max)
+        };
+        let lists = self.allowed.iter().filter(|(of, _)| *of == role);
+        lists.map(|(_, list)| in_list(list)).min().unwrap_or(Match::Yes)
+    }
+
+    fn as_spelt_or_aliased(&self, list: &[Pattern], id: &ModelId) -> Match {
+        match self.alias(id) {
+            Some(target) => {
+                best(list, &id.meaning(target.model().cloned())).max(best(list, target))
+            }
+            None => best(list, id),
+        }
+    }
+}
+
+fn best(list: &[Pattern], id: &ModelId) -> Match {
+    list.iter().map(|pattern| pattern.matches(id)).max().unwrap_or(Match::No)
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { path, line, column, message } = self;
+        let Self { path, line, column, message, .. } = self;
         f.write_str(&printable(&format!("{}:{line}:{column}: {message}", path.display())))
     }
 }

@@ -2,7 +2,10 @@
 
 mod budget;
 mod code;
+mod file;
+mod keys;
 mod layer;
+mod overrides;
 mod parse;
 mod statements;
 
@@ -11,38 +14,59 @@ pub use code::{Code, Verdict};
 pub use layer::{Ban, Fault, Layer, Role};
 
 use crate::client::places::{POLICY_FILE, Places, Scope};
-use crate::host::limit::POLICY_BYTES;
-use crate::host::{Host, read_text};
+use crate::client::settings::Settings;
+use crate::host::Host;
 use crate::model::ModelId;
 use crate::model::seat::Seat;
-use std::io::ErrorKind;
+use overrides::Overrides;
+use std::cell::LazyCell;
 
 /// What `Agent.model` takes, in the order that a message suggests them.
 pub(crate) const AGENT_MODELS: [&str; 4] = ["sonnet", "opus", "haiku", "fable"];
-const DEFAULT_RESERVED: &str = "fable";
+const DEFAULT_RESERVED: [&str; 2] = ["fable", "mythos"];
 const DEFAULT_APEX_SEATS: [&str; 3] = ["orchestrator", "orc", "skillcreatorLead"];
 
 /// The layers that apply to a session: managed, user, then project. The strictest verdict wins.
 #[derive(Clone, Debug)]
 pub struct Policy {
     layers: Vec<Layer>,
+    /// Whether the policy belongs to a session, whose `modelOverrides` it reads once it needs them.
+    follows_settings: bool,
 }
 
 impl Policy {
-    /// Reads every layer. A file that cannot be read is a fault of its layer, not an error.
+    /// Reads every layer, and the client's `modelOverrides`.
     pub fn load(host: &dyn Host, places: &Places) -> Self {
-        let read =
-            |(scope, path): (Scope, std::path::PathBuf)| match read_text(host, &path, POLICY_BYTES)
-            {
-                Ok(text) => Some(Layer::parse(scope, path, &text)),
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-                {
-                    None
-                }
-                Err(error) => Some(Layer::unreadable(scope, path, &error)),
-            };
-        Self::new(places.policy_files().into_iter().filter_map(read).collect())
+        Self::load_lazily(host, places).with_overrides(host, places)
+    }
+
+    /// Reads every layer. The settings files cost time, so they wait for an id that needs them.
+    pub(crate) fn load_lazily(host: &dyn Host, places: &Places) -> Self {
+        let files = places.policy_files().into_iter();
+        let layers = files.filter_map(|(scope, path)| Layer::read(host, scope, path)).collect();
+        Self { follows_settings: true, ..Self::new(layers) }
+    }
+
+    /// This policy, with the client's `modelOverrides` read as aliases.
+    pub fn with_overrides(self, host: &dyn Host, places: &Places) -> Self {
+        let policy = Self { follows_settings: true, ..self };
+        policy.read_overrides(host, places);
+        policy
+    }
+
+    /// Prepares the layers to be asked about `id`. That costs nothing if it names a model.
+    pub(crate) fn look_up(&self, id: Option<&ModelId>, host: &dyn Host, places: &Places) {
+        if id.is_some_and(|id| id.model().is_none()) {
+            self.read_overrides(host, places);
+        }
+    }
+
+    /// Prepares the layers to be asked about any id.
+    pub(crate) fn read_overrides(&self, host: &dyn Host, places: &Places) {
+        let overrides = LazyCell::new(|| Overrides::in_settings(&Settings::load(host, places)));
+        for layer in self.layers.iter().filter(|_| self.follows_settings) {
+            layer.overrides.get_or_init(|| overrides.clone());
+        }
     }
 
     /// A policy whose only layer is the user's, with this text.
@@ -57,8 +81,11 @@ impl Policy {
         }
         if let Some(first) = layers.first_mut() {
             if first.reserved.is_none() {
-                first.reserved = Some(DEFAULT_RESERVED.parse().into_iter().collect());
                 first.defaults.push("reserved");
+            }
+            if !first.replaces_default_reserved {
+                let defaults = DEFAULT_RESERVED.iter().filter_map(|family| family.parse().ok());
+                first.reserved.get_or_insert_default().extend(defaults);
             }
             if first.apex_seats.is_none() {
                 first.apex_seats =
@@ -72,7 +99,7 @@ impl Policy {
             earlier.append(&mut layer.aliases);
             layer.aliases.clone_from(&earlier);
         }
-        Self { layers }
+        Self { layers, follows_settings: false }
     }
 
     /// The layers, in order.

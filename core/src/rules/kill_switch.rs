@@ -91,7 +91,7 @@ fn warning(case: Case, when: Moment, witness: Witness, ban: Ban) -> Finding {
 /// `/model` is no help where an allowed model was asked for already, or a typo is to blame.
 pub(super) fn way_out(case: Case, witness: &Witness, ban: Ban, fell_from: Option<&ModelId>) -> Fix {
     let Case { facts, layer } = case;
-    if let (Ban::NotAllowed(_), Some(fault)) = (ban, layer.faults.first()) {
+    if let Some(fault) = layer.fault_behind(ban) {
         return Fix::CorrectFault(fault.clone());
     }
     let is_allowed = |id: &ModelId| layer.recognises(id) && layer.ban(id, Role::Session).is_none();

@@ -6,7 +6,7 @@ mod modded;
 mod probes;
 mod rows;
 
-pub use probes::{for_models, for_names_in};
+pub use probes::{Probe, for_change, for_models};
 pub use rows::rows;
 
 use crate::decision::Decision;
@@ -66,17 +66,7 @@ impl Situation {
 
     /// The decision without its messages.
     pub fn outcome(&self, policy: &Policy) -> Outcome {
-        let decision = self.judge(policy);
-        let mut codes: Vec<_> = decision.findings.iter().map(|finding| finding.code).collect();
-        codes.sort();
-        codes.dedup();
-        Outcome {
-            verdict: decision.verdict(),
-            stops: decision.findings.iter().any(|finding| finding.ends_turn()),
-            codes,
-            pinned_to: (decision.rewritten_input.and(policy.pin_to()).map(str::to_owned))
-                .or(decision.for_mod.and_then(|it| it.model)),
-        }
+        Outcome::of(self.judge(policy), policy)
     }
 
     fn event(name: impl Into<String>, event: &str) -> Self {
@@ -136,6 +126,19 @@ impl Situation {
 }
 
 impl Outcome {
+    fn of(decision: Decision, policy: &Policy) -> Self {
+        let mut codes: Vec<_> = decision.findings.iter().map(|finding| finding.code).collect();
+        codes.sort();
+        codes.dedup();
+        Self {
+            verdict: decision.verdict(),
+            stops: decision.findings.iter().any(|finding| finding.ends_turn()),
+            codes,
+            pinned_to: (decision.rewritten_input.and(policy.pin_to()).map(str::to_owned))
+                .or(decision.for_mod.and_then(|it| it.model)),
+        }
+    }
+
     /// Whether this lets more through than `other`. A move counts as a notice.
     pub fn is_looser_than(&self, other: &Self) -> bool {
         (self.verdict, self.stops) < (other.verdict, other.stops)

@@ -1,13 +1,14 @@
 //! Situations that try one model, seat, name or date at a time.
 
-use super::Situation;
 use super::rows::{FABLE, SONNET, agent, bash, forked_skill, read};
+use super::{Outcome, Situation};
 use crate::host::text::shown;
-use crate::model::Pattern;
-use crate::policy::{Layer, Policy};
+use crate::model::{ModelId, Pattern};
+use crate::policy::{Code, Layer, Policy};
 use jiff::Timestamp;
+use std::collections::HashSet;
 
-const MODELS: [&str; 16] = [
+const MODELS: [&str; 17] = [
     "claude-3-5-haiku",
     "claude-haiku-4-5",
     "claude-3-7-sonnet",
@@ -23,22 +24,58 @@ const MODELS: [&str; 16] = [
     "claude-opus-4-8",
     "claude-opus-5",
     "claude-fable-5",
+    "claude-mythos-5",
     "claude-mythos-preview",
 ];
 
-/// A fixed list of models, each as the main thread, as a subagent and as a pin.
-pub fn for_models() -> Vec<Situation> {
-    MODELS.into_iter().flat_map(for_model).collect()
+/// The codes that say that the caller's own model is banned, whatever it is doing.
+const ABOUT_THE_CALLER: [Code; 2] = [Code::BannedRunning, Code::BannedSeen];
+
+/// A situation on which two policies are compared.
+pub struct Probe {
+    /// What happens.
+    pub situation: Situation,
+    /// The model that it tries, if that is all it does, and where: "as a subagent".
+    pub tries: Option<(ModelId, &'static str)>,
+    is_about_the_caller: bool,
 }
 
-/// Situations for whatever `policy` names, so that no change to it can fall between the fixed rows.
-pub fn for_names_in(policy: &Policy) -> Vec<Situation> {
-    policy.layers().iter().flat_map(for_layer).collect()
+impl Probe {
+    /// The outcome of what the situation is about. Each has some caller, and a ban on that caller
+    /// would change them all, and hide any rule that is loosened with it.
+    pub fn outcome(&self, policy: &Policy) -> Outcome {
+        let mut decision = self.situation.judge(policy);
+        if !self.is_about_the_caller {
+            decision.findings.retain(|finding| !ABOUT_THE_CALLER.contains(&finding.code));
+        }
+        Outcome::of(decision, policy)
+    }
+
+    fn of(situation: Situation) -> Self {
+        let shows = situation.outcome(&Policy::from_text(situation.example_policy)).codes;
+        let is_about_the_caller = shows.iter().any(|code| ABOUT_THE_CALLER.contains(code));
+        Self { situation, tries: None, is_about_the_caller }
+    }
+}
+
+/// A fixed list of models, each as the main thread, as a subagent and as a pin.
+pub fn for_models() -> Vec<Situation> {
+    MODELS.into_iter().flat_map(for_model).map(|probe| probe.situation).collect()
+}
+
+/// The fixed situations, and more for whatever either policy names, so that no change falls between.
+pub fn for_change(old: &Policy, new: &Policy) -> Vec<Probe> {
+    let layers = || old.layers().iter().chain(new.layers());
+    let aliases = layers().flat_map(|layer| &layer.aliases).map(|(id, _)| id.as_str().to_owned());
+    let named = layers().flat_map(Layer::patterns).flat_map(Pattern::edges).chain(aliases);
+    let models = MODELS.map(str::to_owned).into_iter().chain(named);
+    let situations = super::rows().into_iter().chain(layers().flat_map(for_layer));
+    let probes = situations.map(Probe::of).chain(models.flat_map(|id| for_model(&id)));
+    let mut seen = HashSet::new();
+    probes.filter(|probe| seen.insert(probe.situation.name.clone())).collect()
 }
 
 fn for_layer(layer: &Layer) -> Vec<Situation> {
-    let aliases = layer.aliases.iter().map(|(id, _)| id.as_str().to_owned());
-    let models: Vec<_> = layer.patterns().flat_map(Pattern::edges).chain(aliases).collect();
     let seats = layer.apex_seats.iter().flatten().map(|seat| seat.to_string().to_lowercase());
     let seats = seats.map(|seat| {
         bash(format!("Seat {seat} launches Fable"), "claude --model fable").seat(&seat)
@@ -58,20 +95,18 @@ fn for_layer(layer: &Layer) -> Vec<Situation> {
             .at(time)
         })
     });
-    models
-        .iter()
-        .flat_map(|model| for_model(model))
-        .chain(seats)
-        .chain(exempt)
-        .chain(amnesty)
-        .collect()
+    seats.chain(exempt).chain(amnesty).collect()
 }
 
-fn for_model(model: &str) -> [Situation; 3] {
-    let name = shown(model);
+fn for_model(model: &str) -> [Probe; 3] {
+    let probe = |place, is_about_the_caller, situation| Probe {
+        situation: Situation { name: format!("{} {place}", shown(model)), ..situation },
+        tries: Some((ModelId::new(model), place)),
+        is_about_the_caller,
+    };
     [
-        read(format!("{name} on the main thread"), model),
-        read(format!("{name} as a subagent"), model).subagent("Plan"),
-        agent(format!("{name} as a pin"), SONNET, &[("model", model)]),
+        probe("on the main thread", true, read("", model)),
+        probe("as a subagent", true, read("", model).subagent("Plan")),
+        probe("as a pin", false, agent("", SONNET, &[("model", model)])),
     ]
 }

@@ -1,5 +1,6 @@
 //! `modelgate policy`.
 
+mod diff;
 mod managed;
 mod review;
 mod show;
@@ -10,6 +11,7 @@ use crate::screen::{self, GOOD, paint};
 use crate::{Status, session};
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use modelgate_core::policy::Layer;
 use std::path::PathBuf;
 
 #[derive(Subcommand)]
@@ -25,7 +27,7 @@ pub enum Command {
     /// Print the verdict for a fixed set of situations, as text to commit
     #[command(after_help = "Example:\n  modelgate policy table modelgate.toml > verdicts.txt")]
     Table(Subject),
-    /// Print the situations whose verdict changes; exit 1 if there are any
+    /// Print what a change to a policy loosens and tightens; exit 1 if anything
     #[command(
         after_help = "Example:\n  modelgate policy diff <(git show HEAD:modelgate.toml) modelgate.toml"
     )]
@@ -67,7 +69,7 @@ impl Command {
             Self::Check(subject) => check(&subject),
             Self::Table(subject) => review::table(&load(subject.file())?, subject.json),
             Self::Diff { old, new, json } => {
-                review::diff(&load(Some(&old))?, &load(Some(&new))?, json)
+                diff::run(&load(Some(&old))?, &load(Some(&new))?, json)
             }
             Self::ManagedSettings(command) => command.run(),
         }
@@ -90,6 +92,11 @@ fn check(subject: &Subject) -> Result<Status> {
         say!("There is no policy file, so the defaults apply.");
     } else {
         files.iter().for_each(|file| say!("{} {file}", paint(GOOD, "ok")));
+    }
+    let patterns = policy.layers().iter().flat_map(Layer::patterns);
+    for pattern in patterns.filter(|it| faults.is_empty() && !it.covers_a_known_model()) {
+        let note = "covers none of the Claude models that modelgate knows, only ids spelt that way";
+        screen::complain("note", format_args!("\"{pattern}\" {note}"));
     }
     Ok(Status::found_if(!faults.is_empty()))
 }

@@ -7,7 +7,7 @@ use modelgate::Machine;
 use modelgate_core::host::text::printable;
 use modelgate_core::model::Pattern;
 use modelgate_core::model::seat::Seat;
-use modelgate_core::policy::{Budget, Layer};
+use modelgate_core::policy::{Budget, Layer, Role};
 use modelgate_core::{Policy, Verdict};
 use serde_json::{Map, Value, json};
 
@@ -66,18 +66,13 @@ pub fn summary(policy: &Policy) -> Vec<String> {
                 list(&layer.banned)
             )
         }));
-        lines.extend(
-            layer
-                .session_allowed
-                .as_deref()
-                .map(|allowed| format!("a main thread on anything but {}", list(allowed))),
-        );
-        lines.extend(
-            layer
-                .subagents_allowed
-                .as_deref()
-                .map(|allowed| format!("subagents on anything but {}", list(allowed))),
-        );
+        lines.extend(layer.allowed.iter().map(|(role, allowed)| {
+            let who = if *role == Role::Session { "a main thread" } else { "subagents" };
+            match allowed.as_slice() {
+                [] => format!("{who} on any model"),
+                allowed => format!("{who} on anything but {}", list(allowed)),
+            }
+        }));
         lines.extend(layer.require_pin.then(|| "spawns that name no model".to_owned()));
         let Budget { agents, usd, quota } = layer.budget;
         lines.extend(agents.map(|most| format!("new agents once one prompt has started {most}")));
@@ -104,7 +99,7 @@ fn has_seat() -> bool {
 }
 
 /// The keys that a layer sets, under their TOML names.
-fn settings(layer: &Layer) -> Vec<(String, Value)> {
+pub(super) fn settings(layer: &Layer) -> Vec<(String, Value)> {
     fn list<T: ToString>(items: &[T]) -> Value {
         items.iter().map(T::to_string).collect()
     }
@@ -115,8 +110,6 @@ fn settings(layer: &Layer) -> Vec<(String, Value)> {
         ("reserved", layer.reserved.as_deref().map(list)),
         ("apex_seats", layer.apex_seats.as_deref().map(list)),
         ("enforce_after", layer.enforce_after.map(|time| time.to_string().into())),
-        ("session.allowed", layer.session_allowed.as_deref().map(list)),
-        ("subagents.allowed", layer.subagents_allowed.as_deref().map(list)),
         ("subagents.require_pin", layer.require_pin.then_some(true.into())),
         ("subagents.pin_to", layer.pin_to.map(Value::from)),
         ("subagents.exempt", (!layer.exempt.is_empty()).then(|| list(&layer.exempt))),
@@ -124,6 +117,10 @@ fn settings(layer: &Layer) -> Vec<(String, Value)> {
         ("budget.usd", layer.budget.usd.and_then(number)),
         ("budget.quota", layer.budget.quota.and_then(number)),
     ];
+    let allowed = layer.allowed.iter().map(|(role, allowed)| {
+        let section = if *role == Role::Session { "session" } else { "subagents" };
+        (format!("{section}.allowed"), list(allowed))
+    });
     let severity =
         |verdict| Verdict::SEVERITIES.iter().find(|(_, has)| has == verdict).map(|(name, _)| *name);
     let rules = layer
@@ -137,6 +134,7 @@ fn settings(layer: &Layer) -> Vec<(String, Value)> {
     fixed
         .into_iter()
         .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+        .chain(allowed)
         .chain(rules)
         .chain(aliases)
         .collect()
