@@ -71,6 +71,16 @@ fn a_spoilt_allowed_list_allows_nothing_more() {
 fn a_block_names_the_typo_behind_it_and_no_other() {
     let message = read().on(SONNET).policy("x = 1\n[session]\nallowed = 'sonet'").message();
     assert!(message.contains(r#":3:11: "sonet" names no known family"#), "{message}");
+    let typos = "session.allowed = ['opus', 'sonet']\nsubagents.allowed = 'sonet'";
+    for (case, place) in [
+        (call("Agent", json!({"model": "sonnet"})).on(OPUS), ":2:21:"),
+        (read().on(SONNET).subagent("Plan"), ":2:21:"),
+        (call("Bash", json!({"command": "claude --model sonnet"})).on(OPUS), ":1:28:"),
+        (event("PreModelSwitch").with("to_model", SONNET), ":1:28:"),
+    ] {
+        let message = case.policy(typos).message();
+        assert_eq!(message.matches(place).count(), 1, "{message}");
+    }
     let message = read().on(SONNET).policy("x = 1\n[session]\nallowed = 'opus'").message();
     assert!(message.contains("/model") && !message.contains("fault"), "{message}");
 }

@@ -93,6 +93,16 @@ fn where_two_models_share_an_id_the_one_asked_for_decides() {
 }
 
 #[test]
+fn an_answer_from_the_id_that_a_model_is_mapped_to_is_no_reroute() {
+    let shared = overrides(json!({OLD_OPUS: "prod-big", OPUS: "prod-big"}));
+    let codes = |asked| {
+        let line = and(reply("prod-big", "toolu_0"), "requestedModel", asked);
+        event("Stop").lines(TRANSCRIPT, &[line]).file(USER, &shared).codes()
+    };
+    assert_eq!([OPUS, SONNET].map(codes), [vec![], vec![Code::Rerouted]]);
+}
+
+#[test]
 fn opusplan_is_both_opus_and_sonnet() {
     for policy in ["banned = ['sonnet']", "banned = ['opus']", "session.allowed = ['opus']"] {
         let switch = event("PreModelSwitch").with("to_model", "opusplan");
@@ -101,4 +111,10 @@ fn opusplan_is_both_opus_and_sonnet() {
         }
     }
     assert_eq!(launch("opusplan").policy("banned = ['haiku']").codes(), []);
+    for half in ["ANTHROPIC_DEFAULT_OPUS_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL"] {
+        assert_eq!(
+            launch("opusplan").var(half, OLD_OPUS).policy(BAN).codes(),
+            [Code::BannedTarget]
+        );
+    }
 }

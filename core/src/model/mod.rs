@@ -27,6 +27,7 @@ pub struct ModelId {
     spelling: String,
     key: String,
     model: Option<Model>,
+    halves: Option<Box<[ModelId; 2]>>,
 }
 
 /// A Claude model.
@@ -52,7 +53,8 @@ impl ModelId {
     pub fn new(spelling: &str) -> Self {
         let key = key_of(spelling);
         let model = Name::in_id(&key).map(|name| name.model());
-        Self { spelling: spelling.trim().to_owned(), key, model }
+        let halves = (key == OPUSPLAN).then(|| Box::new(["opus", "sonnet"].map(Self::new)));
+        Self { spelling: spelling.trim().to_owned(), key, model, halves }
     }
 
     /// The id as it was given.
@@ -71,8 +73,16 @@ impl ModelId {
     }
 
     /// The models that a session on this id moves between, if it is an alias for more than one.
-    pub(crate) fn halves(&self) -> Option<[Self; 2]> {
-        (self.key == OPUSPLAN).then(|| ["opus", "sonnet"].map(Self::new))
+    pub(crate) fn halves(&self) -> Option<&[Self; 2]> {
+        self.halves.as_deref()
+    }
+
+    /// This id, or each of its halves, as `replace` would have it.
+    pub(crate) fn map_halves(self, replace: impl Fn(Self) -> Self) -> Self {
+        match self.halves {
+            Some(halves) => Self { halves: Some(Box::new(halves.map(replace))), ..self },
+            None => replace(self),
+        }
     }
 
     /// The id in lower case and without `[1m]`.

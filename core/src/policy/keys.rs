@@ -55,7 +55,7 @@ pub(super) enum Reading {
 }
 
 pub(super) fn read(setting: &Setting) -> Reading {
-    let names: Vec<&str> = setting.path.iter().map(|(_, name)| name.as_str()).collect();
+    let names: Vec<&str> = setting.path.iter().map(|(_, name)| &**name).collect();
     let value = setting.value.get_ref();
     let (section, name) = match names[..] {
         [name] if value.is_table() && is_one_of(name, &SECTIONS) => return Reading::Nothing,

@@ -137,6 +137,9 @@ impl Layer {
 
     /// Whether `served` is known to be another model than `wanted`. Another vendor's id is.
     pub fn tells_apart(&self, wanted: &ModelId, served: &ModelId) -> bool {
+        if let Some(claim) = self.trusted_claims(served).next() {
+            return claim.models.iter().all(|model| self.tells_apart(wanted, model));
+        }
         let (wanted, served) = (self.interpret(wanted), self.interpret(served));
         match (wanted.model(), served.model()) {
             (Some(wanted), Some(served)) => wanted.differs_from(served),

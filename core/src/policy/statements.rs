@@ -1,12 +1,13 @@
 //! TOML as a flat list of settings, read so that a syntax error spoils only its own statement.
 
+use std::rc::Rc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Error};
 
 const LIST_OF_SECTIONS: &str = "expected one [section], not a list of them";
 
-/// A section's or key's name, and where it is in the file.
-pub(super) type Segment = (usize, String);
+/// A section's or key's name, and where it is in the file. A section's settings share its name.
+pub(super) type Segment = (usize, Rc<str>);
 
 /// One `key = value`.
 pub(super) struct Setting<'a> {
@@ -102,7 +103,7 @@ impl<'a> Document<'a> {
     fn add_table(&mut self, table: DeTable<'a>, context: &Context) {
         for (key, value) in table {
             let mut context = context.clone();
-            context.path.push((context.base + key.span().start, key.into_inner().into_owned()));
+            context.path.push((context.base + key.span().start, key.into_inner().into()));
             self.add(value, context);
         }
     }
@@ -143,7 +144,7 @@ fn names(dotted: &str, at: usize) -> Vec<Segment> {
     const MOST_PARTS: usize = 4;
     let parts = dotted.split('.').map(|part| part.trim_matches(|c: char| !c.is_alphanumeric()));
     let parts = parts.filter(|part| !part.is_empty()).take(MOST_PARTS);
-    parts.map(|part| (at, crate::host::text::shown(part))).collect()
+    parts.map(|part| (at, part.into())).collect()
 }
 
 /// Cuts `text` before each line, except within a value that goes on over several.

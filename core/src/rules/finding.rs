@@ -177,6 +177,21 @@ pub enum How {
     SetVariableForWorkflow,
 }
 
+impl Seen {
+    /// The ban that it is about, if any.
+    pub(super) fn ban(&self) -> Option<Ban> {
+        match self {
+            Self::Banned { ban, .. }
+            | Self::BannedSwitch { ban, .. }
+            | Self::Spawn { objection: Objection::Banned(ban), .. }
+            | Self::Request { objection: Objection::Banned(ban), .. }
+            | Self::Response { objection: Objection::Banned(ban), .. }
+            | Self::Launch { objection: Objection::Banned(ban), .. } => Some(*ban),
+            _ => None,
+        }
+    }
+}
+
 impl Finding {
     /// Whether this finding ends the caller's turn.
     pub fn ends_turn(&self) -> bool {

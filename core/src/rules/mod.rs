@@ -161,7 +161,11 @@ impl Case<'_> {
     }
 
     fn finding(self, code: Code, seen: Seen, fix: impl Into<Vec<Fix>>) -> Finding {
-        let (verdict, fix) = (self.verdict(code, code.default_verdict()), fix.into());
+        let (verdict, mut fix) = (self.verdict(code, code.default_verdict()), fix.into());
+        let fault = seen.ban().and_then(|ban| self.layer.fault_behind(ban));
+        if !fix.iter().any(|step| matches!(step, Fix::CorrectFault(_))) {
+            fix.extend(fault.cloned().map(Fix::CorrectFault));
+        }
         let layer = self.layer.scope;
         Finding { code, verdict, seen, fix, layer, stops: false, reader: Reader::User, topic: None }
     }

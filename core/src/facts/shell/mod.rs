@@ -158,8 +158,7 @@ fn launch(arguments: &[String], environment: &Variables) -> Option<Launch> {
 
 /// The model that a new session gets for `name`.
 pub fn launched_model(name: &str, var: impl Fn(&str) -> Option<String>) -> ModelId {
-    let id = ModelId::new(name);
-    remap(&id, var).map_or(id, |(remapped, _)| remapped)
+    ModelId::new(name).map_halves(|id| remap(&id, &var).map_or(id, |(remapped, _)| remapped))
 }
 
 /// The model of a session that is launched without one, if any is configured.
