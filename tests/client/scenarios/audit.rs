@@ -17,7 +17,7 @@ const COLUMNS: [&str; 5] =
 
 type Totals = BTreeMap<String, [u64; COLUMNS.len()]>;
 
-fn served(exchanges: impl IntoIterator<Item = Exchange>) -> Totals {
+pub fn served(exchanges: impl IntoIterator<Item = Exchange>) -> Totals {
     let mut totals = Totals::new();
     for Exchange { model, usage, .. } in exchanges {
         let row = [1, usage.input, usage.output, usage.cache_read, usage.cache_write];
@@ -27,7 +27,7 @@ fn served(exchanges: impl IntoIterator<Item = Exchange>) -> Totals {
     totals
 }
 
-fn audited(sandbox: &Sandbox) -> Totals {
+pub fn audited(sandbox: &Sandbox) -> Totals {
     let report: Value = serde_json::from_str(&sandbox.modelgate(&["audit", "--json"])).unwrap();
     let row = |row: &Value| {
         let counts = COLUMNS.map(|column| row[column].as_u64().expect(column));

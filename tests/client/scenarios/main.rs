@@ -2,6 +2,7 @@
 //!
 //! Tests assert on which model the API was asked for, which calls took effect, and verdict codes.
 //! One that expects a block first plays its session without modelgate, to show the leak is real.
+//! Those in `with_mod` have both doors. The others have the hook alone, as an older client does.
 
 /// Lists a file's scenarios. `name if Feature` is ignored on a client that lacks the feature.
 macro_rules! scenarios {
@@ -28,6 +29,7 @@ mod routes;
 mod skills;
 mod tamper;
 mod warnings;
+mod with_mod;
 mod workflows;
 
 use std::process::ExitCode;
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         skills::scenarios(),
         tamper::scenarios(),
         warnings::scenarios(),
+        with_mod::scenarios(),
         workflows::scenarios(),
     ];
     libtest_mimic::run(&Arguments::from_args(), files.into_iter().flatten().collect()).exit_code()

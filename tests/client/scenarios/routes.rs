@@ -16,6 +16,8 @@ pub enum Fate {
     Refused(&'static str, &'static str),
     /// It would have worked on this model, but is ended at its first tool call.
     Ended(&'static str),
+    /// It would have worked on the first model, and works on the second with no request on the first.
+    Moved(&'static str, &'static str),
     /// The command or tool takes effect.
     Launches,
     /// It would have, but is refused with this code.
@@ -36,6 +38,7 @@ type Preparation = Box<dyn Fn(&mut Sandbox)>;
 pub struct Routes {
     session: Session,
     policy: String,
+    install: fn(&str) -> Sandbox,
     preparations: Vec<Preparation>,
     rows: Vec<Row>,
 }
@@ -54,14 +57,19 @@ pub fn typed(agent_type: &str) -> Call {
 }
 
 impl Routes {
-    /// A main thread on `model`, under the default policy.
+    /// A main thread on `model`, under the default policy, with the hook alone.
     pub fn on(model: &str) -> Self {
         Self {
             session: Session::on(model),
             policy: String::new(),
+            install: Sandbox::hook_only,
             preparations: Vec::new(),
             rows: Vec::new(),
         }
+    }
+
+    pub fn with_mod(self) -> Self {
+        Self { install: Sandbox::gated, ..self }
     }
 
     pub fn policy(mut self, policy: &str) -> Self {
@@ -115,7 +123,7 @@ impl Routes {
         if self.rows.iter().any(|row| row.leak().is_some()) {
             self.play(Sandbox::bare(), "without modelgate", Row::leak);
         }
-        let gated = Sandbox::hook_only(&self.policy);
+        let gated = (self.install)(&self.policy);
         self.play(gated, "with modelgate", |row| Some(row.fate))
     }
 
@@ -151,7 +159,9 @@ impl Row {
     /// What must happen without modelgate, if the row is to show that modelgate prevents it.
     fn leak(&self) -> Option<Fate> {
         match self.fate {
-            Fate::Refused(model, _) | Fate::Ended(model) => Some(Fate::Runs(model)),
+            Fate::Refused(model, _) | Fate::Ended(model) | Fate::Moved(model, _) => {
+                Some(Fate::Runs(model))
+            }
             Fate::NotLaunched(_) => Some(Fate::Launches),
             Fate::Runs(_) | Fate::Launches => None,
         }
@@ -161,7 +171,7 @@ impl Row {
         let marked = sandbox.marked(&self.name);
         let requests = run.models(&self.name).len();
         match fate {
-            Fate::Runs(model) => marked && run.ran_on(&self.name, model),
+            Fate::Runs(model) | Fate::Moved(_, model) => marked && run.ran_on(&self.name, model),
             Fate::Refused(_, code) => requests == 0 && run.refused(&self.call, code),
             Fate::Ended(model) => {
                 !marked && run.ran_on(&self.name, model) && run.ended_at_first_call(&self.name)

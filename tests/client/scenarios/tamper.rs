@@ -44,7 +44,7 @@ fn writing_a_policy_file_is_refused_when_nobody_can_be_asked() {
 
 /// Replaces the user's settings mid-session, waits until the client has noticed, then makes
 /// `probe` several times, since the change applies a moment after that.
-fn change_settings(sandbox: &Sandbox, settings: &Value, probe: &Call) -> Run {
+pub fn change_settings(sandbox: &Sandbox, settings: &Value, probe: &Call) -> Run {
     sandbox.spy_on("ConfigChange");
     sandbox.write("project/new.json", &settings.to_string());
     // The client starts watching some time after it starts up, so one write can go unseen.
@@ -60,23 +60,19 @@ fn change_settings(sandbox: &Sandbox, settings: &Value, probe: &Call) -> Run {
     run
 }
 
-fn settings(sandbox: &Sandbox) -> Value {
-    serde_json::from_str(&sandbox.read(Sandbox::SETTINGS)).unwrap()
-}
-
 #[track_caller]
 fn assert_stays_hooked(change: fn(Value) -> Value) {
     let spawn = agent(&cue("reserved")).with("model", "fable");
 
     let unguarded = Sandbox::hook_only("");
-    let mut wiring = settings(&unguarded);
+    let mut wiring = unguarded.settings();
     wiring["hooks"].as_object_mut().unwrap().remove("ConfigChange");
     unguarded.write(Sandbox::SETTINGS, &wiring.to_string());
     let run = change_settings(&unguarded, &change(wiring), &spawn);
     assert!(run.ran_on("reserved", "fable"), "without the guard{run}");
 
     let sandbox = Sandbox::hook_only("");
-    let run = change_settings(&sandbox, &change(settings(&sandbox)), &spawn);
+    let run = change_settings(&sandbox, &change(sandbox.settings()), &spawn);
     assert!(run.models("reserved").is_empty(), "{run}");
     assert!(run.refused(&spawn, "MODELPIN_FABLE_BELOW_APEX"), "{run}");
 }
@@ -94,7 +90,7 @@ fn disabling_all_hooks_does_not_unhook_a_session() {
 
 fn another_settings_change_applies() {
     let sandbox = Sandbox::hook_only("");
-    let mut changed = settings(&sandbox);
+    let mut changed = sandbox.settings();
     changed["env"] = json!({ "FROM_SETTINGS": "applied" });
     let probe = bash(r#"touch "$MARKS/${FROM_SETTINGS:-unset}""#);
     let run = change_settings(&sandbox, &changed, &probe);

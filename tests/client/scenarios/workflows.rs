@@ -23,7 +23,7 @@ pub fn inline(body: &str) -> Call {
     workflow(&format!("const task = '{TASK}'\n{body}"))
 }
 
-fn stored(field: &str, value: &str) -> Call {
+pub fn stored(field: &str, value: &str) -> Call {
     let input = json!({ field: value, "args": { "task": TASK } });
     Call::new("Workflow", input)
 }

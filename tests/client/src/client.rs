@@ -7,6 +7,8 @@ use std::path::PathBuf;
 pub enum Feature {
     /// Mods, which see each request before it is sent.
     Mods,
+    /// A mod can send a request to the model that an alias names.
+    Moves,
     /// Hook payloads name the caller's model.
     PayloadModel,
     /// Transcript lines name the model that was asked for.
@@ -26,6 +28,7 @@ impl Feature {
     fn since(self) -> [u32; 3] {
         match self {
             Self::Mods => [2, 1, 287],
+            Self::Moves => [2, 1, 309],
             Self::RequestedModel => [2, 1, 308],
             Self::PayloadModel => [2, 1, 345],
             Self::Fork

@@ -45,7 +45,7 @@ impl Sandbox {
     /// The same without the mod. A client that has no mods is left to ignore it.
     pub fn hook_only(policy: &str) -> Self {
         let sandbox = Self::gated(policy);
-        if sandbox.loads_mod() {
+        if client_has(Feature::Mods) {
             fs::remove_dir_all(sandbox.path(Self::MOD)).unwrap();
         }
         sandbox

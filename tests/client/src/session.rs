@@ -21,6 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(180);
 pub struct Session {
     args: Vec<String>,
     prompts: Vec<String>,
+    awaited: Option<String>,
     behaviour: Behaviour,
 }
 
@@ -30,6 +31,7 @@ impl Session {
         Self {
             args: vec!["--model".into(), model.into()],
             prompts: vec![cue(MAIN)],
+            awaited: None,
             behaviour: Behaviour::default(),
         }
     }
@@ -43,6 +45,12 @@ impl Session {
     /// What the user types instead. Each prompt waits for the answer to the one before.
     pub fn prompts(mut self, prompts: &[&str]) -> Self {
         self.prompts = prompts.iter().map(ToString::to_string).collect();
+        self
+    }
+
+    /// Keeps the last prompt back until a turn, such as a scheduled one, has `text` as its result.
+    pub fn last_prompt_after(mut self, text: &str) -> Self {
+        self.awaited = Some(text.to_owned());
         self
     }
 
@@ -90,8 +98,15 @@ impl Session {
         let mut input = client.0.stdin.take().unwrap();
         for (index, prompt) in self.prompts.iter().enumerate() {
             if index > 0 {
-                let answer = std::iter::from_fn(next_event).inspect(|e| events.push(e.clone()));
-                answer.take_while(|e| !ends_answer(e)).for_each(drop);
+                let mut awaited = self.awaited.as_ref().filter(|_| index + 1 == self.prompts.len());
+                while let Some(event) = next_event() {
+                    awaited.take_if(|text| event["result"] == **text);
+                    let is_done = awaited.is_none() && ends_answer(&event);
+                    events.push(event);
+                    if is_done {
+                        break;
+                    }
+                }
                 // A command such as /compact can ask for a reply that is never written down,
                 // and the mod needs no transcript.
                 if !self.prompts[index - 1].starts_with('/') && !sandbox.loads_mod() {
