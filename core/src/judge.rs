@@ -40,7 +40,8 @@ fn judge_bytes(bytes: &[u8], policy: Option<&Policy>, host: &dyn Host) -> Decisi
     let catalog = Catalog::new(host, Places::of(host, &payload));
     let policy = policy
         .map_or_else(|| Cow::Owned(Policy::load_lazily(host, catalog.places())), Cow::Borrowed);
-    decide(Facts::gather(&payload, &policy, &catalog), &policy, catalog.places())
+    let decision = decide(Facts::gather(&payload, &policy, &catalog), &policy, catalog.places());
+    decision.with_history(host, catalog.places(), payload.session.as_deref())
 }
 
 /// Applies the rules to facts, however they were come by.
@@ -98,6 +99,9 @@ fn for_mod(facts: &Facts, policy: &Policy, call: &ModCall, mut findings: Vec<Fin
         holds_calls: is_request && rules::need_served_model(facts, policy),
         refusal_is_on_screen: facts.payload.agent_id.is_none()
             && !matches!(call.stage, Stage::Spawn),
+        is_start: matches!(call.stage, Stage::Start { .. }),
+        ruling: rules::command::ruling(facts, policy),
+        text: None,
     };
     Decision { findings, approved, moved, for_mod: Some(for_mod), ..Decision::default() }
 }

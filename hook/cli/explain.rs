@@ -122,6 +122,9 @@ fn show(decision: &Decision) {
     if let Some(model) = decision.for_mod.as_ref().and_then(|it| it.model.as_deref()) {
         row("moved", format!("it runs on {} instead", shown(model)));
     }
+    if let Some(text) = decision.for_mod.as_ref().and_then(|it| it.text.as_deref()) {
+        say!("\n{text}");
+    }
     for finding in &decision.findings {
         say!(
             "\n{} ({}, {} policy)\n  {}",

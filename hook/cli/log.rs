@@ -66,6 +66,8 @@ fn row(record: &Record) -> Vec<String> {
         .iter()
         .map(ToString::to_string)
         .chain(record.allowed.iter().map(|allowance| format!("allowed: {allowance}")))
+        .chain(record.approved.iter().map(|code| format!("the user said yes to {code}")))
+        .chain(record.revoked.then(|| "allowances revoked".to_owned()))
         .chain(record.cause.map(|cause| format!("failed open: {cause}")));
     let model = record.model.as_ref().map(|model| match (&record.moved_to, record.witness) {
         (Some(to), _) => format!("moved from {model} to {to}"),

@@ -2,6 +2,7 @@
 
 pub mod agent_meta;
 pub mod catalog;
+mod command;
 pub mod frontmatter;
 pub mod mod_event;
 pub mod payload;

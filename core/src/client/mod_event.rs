@@ -1,5 +1,6 @@
 //! What the mod passes on. The client writes every field but `pin`, `subagentType` and `description`.
 
+pub use super::command::{Order, Response};
 use crate::client::release::Release;
 use crate::client::settings::hook_program;
 use crate::host::json::Json;
@@ -9,6 +10,8 @@ use crate::model::ModelId;
 pub const MOD_VARIABLE: &str = "MODELGATE_MOD";
 /// The key under `enabledPlugins` that switches the mod off.
 pub const MOD_ID: &str = "modelgate@skills-dir";
+/// The type of a subagent that continues its parent's conversation.
+pub(crate) const FORK: &str = "fork";
 /// The first client that loads mods.
 pub const FIRST_WITH_MODS: Release = Release(2, 1, 287);
 /// The first that resolves an alias which a mod gives a request. Older ones send `opus` as it is.
@@ -56,6 +59,15 @@ pub enum Stage {
         served: ModelId,
         /// Whether its tool calls are still held back.
         is_holding: bool,
+    },
+    /// A slash command is about to run.
+    Command {
+        /// Who sent it.
+        sender: Sender,
+        /// What it asks of modelgate.
+        order: Order,
+        /// The session's responses so far.
+        responses: Vec<Response>,
     },
 }
 
@@ -144,6 +156,16 @@ impl Stage {
                 served: ModelId::new(&name(payload.get("served"))?),
                 is_holding: payload.get("holding").is_some_and(Json::is_true),
             },
+            "command.run" => {
+                let [origin, command, args, responses] =
+                    payload.fields(["origin", "command", "args", "responses"]);
+                let responses = responses.into_iter().flat_map(Json::items);
+                Self::Command {
+                    sender: Sender::parse(origin),
+                    order: Order::parse(name(command)?, &name(args).unwrap_or_default()),
+                    responses: responses.filter_map(Response::parse).collect(),
+                }
+            }
             _ => return None,
         })
     }
@@ -156,6 +178,7 @@ impl Stage {
             Self::Spawn => "agent.spawn",
             Self::Request { .. } => "turn.step",
             Self::Response { .. } => "turn.response",
+            Self::Command { .. } => "command.run",
         }
     }
 }
@@ -171,6 +194,11 @@ impl Sender {
 }
 
 impl Spawning {
+    /// Whether it is a fork that no call starts, as with `/subtask`.
+    pub fn is_typed_fork(&self) -> bool {
+        self.call.is_none() && self.agent_type.as_deref() == Some(FORK)
+    }
+
     fn parse(spawn: Json) -> Self {
         let [call, agent_type, pin, workflow, parent] =
             spawn.fields(["tool_use_id", "subagentType", "pin", "workflow", "parent"]);

@@ -1,9 +1,12 @@
 //! A decision as the mod reads it.
 
 use super::Decision;
+use super::status::USAGE;
 use crate::policy::Verdict;
+use crate::rules::command::Ruling;
 use crate::rules::finding::{Finding, Reader};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 /// What only the mod acts on.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +17,12 @@ pub struct ForMod {
     pub holds_calls: bool,
     /// Whether a refusal becomes the main thread's reply, which the user sees anyway.
     pub refusal_is_on_screen: bool,
+    /// Whether the mod has just loaded, and so must register the slash command.
+    pub is_start: bool,
+    /// What comes of `/modelgate`.
+    pub ruling: Option<Ruling>,
+    /// What `/modelgate` prints.
+    pub text: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -32,6 +41,10 @@ struct Answer<'a> {
     notice: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     context: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<Value>,
 }
 
 impl Decision {
@@ -43,7 +56,15 @@ impl Decision {
             Verdict::Ask | Verdict::Pass => false,
         };
         let goes_ahead = self.verdict() < Verdict::Ask;
+        let description =
+            "Show the model policy and this session's spend, or allow a reserved model";
+        let command = || json!({"name": "modelgate", "description": description, "argumentHint": USAGE, "immediate": true});
+        let is_done =
+            matches!(for_mod.ruling, Some(Ruling::ShowStatus | Ruling::Allow(_) | Ruling::Revoke));
+        let output = |text| json!({"text": text, "exitCode": u8::from(!is_done)});
         serde_json::to_string(&Answer {
+            command: for_mod.is_start.then(command),
+            output: for_mod.text.as_ref().map(output),
             judged: true,
             refuse: self.messages(is_refusal),
             ask: self.findings.first().filter(|_| self.awaits_answer()).map(Finding::question),

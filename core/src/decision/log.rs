@@ -9,6 +9,7 @@ use crate::facts::witness::Evidence;
 use crate::host::text::shown;
 use crate::host::{Host, read_text};
 use crate::policy::{Code, Policy, Verdict};
+use crate::rules::command::Ruling;
 use crate::rules::finding::{Finding, Seen};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -58,6 +59,12 @@ pub struct Record {
     /// What the user allowed. With `agent`, that agent ran on a reserved model under it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<Allowance>,
+    /// The rules whose question the user has said yes to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved: Vec<Code>,
+    /// Whether the user has taken every allowance back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub revoked: bool,
 }
 
 /// Why something passed unjudged.
@@ -123,6 +130,8 @@ impl Record {
             told: told.collect(),
             moved_to: decision.moved.as_ref().map(|moved| moved.to.clone()),
             allowed: decision.allowed.clone(),
+            approved: decision.approved.iter().map(|finding| finding.code).collect(),
+            revoked: matches!(decision.ruling(), Some(Ruling::Revoke)),
         }
     }
 
@@ -149,6 +158,8 @@ impl Record {
             told: Vec::new(),
             moved_to: None,
             allowed: Vec::new(),
+            approved: Vec::new(),
+            revoked: false,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Every sentence of a finding: first what was seen, then the fix.
 
+use super::status::count;
 use crate::client::mod_event::{MOD_ID, MOD_VARIABLE};
 use crate::facts::allowance::{Allowance, Reach};
 use crate::facts::choices::Choices;
@@ -9,7 +10,9 @@ use crate::facts::state::Stopped;
 use crate::facts::witness::Witness;
 use crate::host::text::shown;
 use crate::policy::Role;
-use crate::rules::finding::{Finding, Fix, Harm, How, Moment, Mover, Objection, Seen, Standing};
+use crate::rules::finding::{
+    Finding, Fix, Harm, How, Moment, Mover, Objection, Overrun, Seen, Standing,
+};
 use std::fmt::{self, Display, Formatter};
 
 impl Finding {
@@ -39,6 +42,9 @@ impl Display for Seen {
             Self::Response { role, witness, objection } => write!(f, "{} was answered by {}, which {objection}.", thread(*role), witness.model),
             Self::Moved { who, moved } => write!(f, "{who} on {} instead of {}, which the policy keeps out of subagents.", moved.to, shown(&moved.from)),
             Self::Briefing(choices) => write!(f, "Give each Agent call, and each agent() in a workflow that you write, the model {choices}, since this session refuses those that would inherit yours."),
+            Self::OverBudget(Overrun::Agents { started, limit }) => write!(f, "this prompt has started {}, and [budget] agents is {limit}.", count(*started as usize, "agent")),
+            Self::OverBudget(Overrun::Usd { spent, limit }) => write!(f, "this session has cost ${spent:.2}, and [budget] usd is {limit}."),
+            Self::OverBudget(Overrun::Quota { used, limit }) => write!(f, "{used}% of one of the plan's usage windows is used, and [budget] quota is {limit}."),
             Self::HookIsOff => f.write_str("the client is not running modelgate's settings hook, so launches and changes to the policy go unchecked. One invalid value makes it ignore a whole settings file."),
             Self::ModIsOff => f.write_str("modelgate's mod is not loaded, so a refused model is stopped only after its first request, and no agent is moved."),
             Self::Rerouted { requested, witness, .. } => {
@@ -222,6 +228,7 @@ impl Display for Fix {
             Self::CheckGateway { requested } => return write!(f, "It answered in place of {requested}, so check your gateway or provider."),
             Self::WorkWithoutSubagent { variable } => return write!(f, "No pin can change that while {variable} is set; do the work without a subagent."),
             Self::SwitchBack { original } => return write!(f, "Use /model {original} to go back. If a safety flag caused the fallback, \"switchModelsOnFlag\": false in the settings turns that off."),
+            Self::NoNewAgents => "No new agent starts for this prompt, so do not retry; finish the work without one.",
             Self::CallsDropped => "That response's tool calls were not run.",
             Self::CheckGatewayOnly => "Check your gateway or provider.",
             Self::RunDoctor => "Run `modelgate doctor` to see why.",

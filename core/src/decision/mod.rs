@@ -6,6 +6,7 @@ mod message;
 mod output;
 mod question;
 mod remember;
+mod status;
 
 pub use answer::ForMod;
 pub use remember::StateChange;
@@ -21,6 +22,7 @@ use crate::facts::witness::Witness;
 use crate::host::Host;
 use crate::model::seat::Seat;
 use crate::policy::{Code, Policy, Verdict};
+use crate::rules::command::Ruling;
 use crate::rules::finding::{Finding, strictest};
 use log::{Cause, Record};
 use serde_json::value::RawValue;
@@ -101,6 +103,12 @@ impl Decision {
         if self.awaits_answer() {
             return self;
         }
+        if let Some(ForMod { ruling: Some(ruling), text, .. }) = &mut self.for_mod {
+            *text = Some(status::text(ruling, facts, policy));
+        }
+        if let Some(Ruling::Allow(allowance)) = self.ruling() {
+            self.allowed.push(allowance.clone());
+        }
         self.allowed.extend(remember::asked_about(self.approved.iter()));
         if self.starts_reserved_agent(facts, policy) {
             self.allowed.extend(facts.own_allowances());
@@ -108,6 +116,8 @@ impl Decision {
         let cause = self.doubt(facts, policy);
         let is_notable = self.findings.iter().any(|finding| finding.code != Code::Briefing)
             || self.moved.is_some()
+            || !self.approved.is_empty()
+            || matches!(self.ruling(), Some(Ruling::Revoke))
             || !self.allowed.is_empty();
         if is_notable || cause.is_some() {
             self.record = Some(Record::of(&self, facts, policy, cause));
@@ -117,6 +127,28 @@ impl Decision {
         if after != facts.stored {
             let change = |file| StateChange { file, before: facts.stored.clone(), after };
             self.state_change = places.state_file(facts.payload).map(change);
+        }
+        self
+    }
+
+    pub(crate) fn ruling(&self) -> Option<&Ruling> {
+        self.for_mod.as_ref()?.ruling.as_ref()
+    }
+
+    /// Adds what the log has on the session to the output of `/modelgate`.
+    pub(crate) fn with_history(
+        mut self,
+        host: &dyn Host,
+        places: &Places,
+        session: Option<&str>,
+    ) -> Self {
+        if let Some(ForMod { ruling: Some(Ruling::ShowStatus), text: Some(text), .. }) =
+            &mut self.for_mod
+        {
+            let records = log::read(host, places).unwrap_or_default();
+            let own =
+                records.iter().flatten().filter(|record| record.session.as_deref() == session);
+            text.extend(["\n", &status::history(own)]);
         }
         self
     }

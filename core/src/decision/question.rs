@@ -1,6 +1,6 @@
 //! A finding as a question to the user.
 
-use crate::rules::finding::{Finding, Seen};
+use crate::rules::finding::{Finding, Overrun, Seen};
 use serde::Serialize;
 
 /// What the mod shows in the client's dialog.
@@ -18,6 +18,15 @@ impl Finding {
         let (question, yes, no) = match &self.seen {
             Seen::Rerouted { .. } | Seen::Response { .. } => {
                 ("Run its tool calls?", "Run them", "Do not run them")
+            }
+            Seen::OverBudget(Overrun::Agents { .. }) => {
+                ("Start as many again?", "Go on", "Start no more")
+            }
+            Seen::OverBudget(Overrun::Usd { .. }) => {
+                ("Let new agents start until as much again is spent?", "Go on", "Start no more")
+            }
+            Seen::OverBudget(Overrun::Quota { .. }) => {
+                ("Let new agents start for the rest of this prompt?", "Go on", "Start no more")
             }
             Seen::Edit(..) => ("Allow the change?", "Allow it", "Refuse it"),
             _ => ("Allow it this once?", "Allow it", "Refuse it"),

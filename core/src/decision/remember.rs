@@ -8,9 +8,10 @@ use crate::facts::Facts;
 use crate::facts::allowance::{Allowance, Reach};
 use crate::facts::caller::Origin;
 use crate::facts::spawn::Route;
-use crate::facts::state::{Agent, Call, Move, State};
-use crate::policy::{Policy, Verdict};
-use crate::rules::finding::{Finding, Reader, Seen};
+use crate::facts::state::{Agent, Call, Move, Spending, State};
+use crate::policy::{Code, Policy, Verdict};
+use crate::rules::command::Ruling;
+use crate::rules::finding::{Finding, Overrun, Reader, Seen};
 use std::path::PathBuf;
 
 /// A new state for a session. It holds only if the file still has the state that was judged by.
@@ -39,6 +40,17 @@ pub(super) fn state_after(decision: &Decision, facts: &Facts, policy: &Policy) -
         note_call(&mut state, decision, facts, policy);
         note_agent(&mut state, decision, facts);
     }
+    if facts.starts_agent() {
+        note_spending(&mut state.spending, decision, facts, policy);
+    }
+    match decision.ruling() {
+        Some(Ruling::Allow(it)) if it.reach == Reach::Session => state.allowances.push(it.clone()),
+        Some(Ruling::Allow(it)) => state.next_prompt.push(it.clone()),
+        Some(Ruling::Revoke) => state.revoke(),
+        _ => {}
+    }
+    state.allowances.dedup();
+    state.next_prompt.dedup();
     if let Event::PostModelSwitch(switch) = &facts.payload.event {
         let original = switch.fell_from.as_ref().filter(|_| !decision.findings.is_empty());
         state.fell_from = original.map(ToString::to_string);
@@ -81,6 +93,29 @@ fn note_news(state: &mut State, decision: &Decision, facts: &Facts) {
     }
 }
 
+/// Counts the new agent, and keeps the user's word on each limit, so that it is asked for once.
+fn note_spending(spending: &mut Spending, decision: &Decision, facts: &Facts, policy: &Policy) {
+    for finding in &decision.approved {
+        match finding.seen {
+            Seen::OverBudget(Overrun::Agents { started, .. }) => {
+                spending.extension.agents_from = started
+            }
+            Seen::OverBudget(Overrun::Usd { spent, .. }) => spending.extension.usd_from = spent,
+            Seen::OverBudget(Overrun::Quota { .. }) => spending.extension.is_quota_waived = true,
+            _ => {}
+        }
+    }
+    let is_declined = |code: &Code| {
+        code.is_budget()
+            && facts.payload.event.mod_call().and_then(|it| it.answer(code.name())) == Some(false)
+    };
+    spending.declined.extend(Code::ALL.iter().copied().filter(is_declined));
+    let is_counted = policy.layers().iter().any(|layer| layer.budget.agents.is_some());
+    if is_counted && decision.verdict() < Verdict::Block {
+        spending.agents = spending.agents.saturating_add(1);
+    }
+}
+
 /// A call whose agents have an allowance or an exemption. If the user is asked and says no, no agent
 /// ever comes to claim it.
 fn note_call(state: &mut State, decision: &Decision, facts: &Facts, policy: &Policy) {
@@ -115,7 +150,10 @@ fn note_agent(state: &mut State, decision: &Decision, facts: &Facts) {
         agent.moved = decision.moved.clone().or(agent.moved);
         agent.allowances.extend(asked_about(decision.approved.iter()));
     }
-    agent.allowances.retain(|allowance| allowance.reach != Reach::Session);
+    if facts.is_first_request() && !decision.allowed.is_empty() {
+        // What it starts under stays its own, even if the session's allowance is revoked.
+        agent.allowances = decision.allowed.clone();
+    }
     if agent == Agent::default() {
         return;
     }

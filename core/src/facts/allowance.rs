@@ -6,6 +6,7 @@ use super::state::{Agent, Call};
 use crate::model::{Match, ModelId, Pattern};
 use crate::policy::Layer;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// Leave to use one model.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -68,9 +69,8 @@ impl Facts<'_> {
     /// The allowances of the calling subagent itself.
     pub(crate) fn own_allowances(&self) -> Vec<Allowance> {
         let own = self.agent.iter().flat_map(|agent| &agent.allowances);
-        own.chain(self.state.allowances.iter().filter(|it| it.reach == Reach::Session))
-            .cloned()
-            .collect()
+        let of_session = self.state.allowances.iter().filter(|it| it.reach == Reach::Session);
+        BTreeSet::from_iter(own.chain(of_session)).into_iter().cloned().collect()
     }
 
     /// The allowances of the agents that the request would start.

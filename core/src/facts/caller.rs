@@ -1,7 +1,7 @@
 //! Who sent a payload: the main thread, a subagent, or the client's own housekeeping.
 
 use crate::client::agent_meta::AgentMeta;
-use crate::client::mod_event::{ModCall, Spawning, Stage};
+use crate::client::mod_event::{FORK, ModCall, Spawning, Stage};
 use crate::client::payload::Payload;
 use crate::client::places::Places;
 use crate::client::settings::Settings;
@@ -14,7 +14,6 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub(crate) const WORKFLOW_AGENT: &str = "workflow-subagent";
-pub(crate) const FORK: &str = "fork";
 
 /// The sender of a payload.
 #[derive(Clone, Debug)]

@@ -87,7 +87,7 @@ impl<'a> Facts<'a> {
             && payload.model.as_ref().is_none_or(|it| policy.ban(it, Role::Session).is_none());
         if !is_ordinary {
             facts.stored = State::read(host, places.state_file(payload).as_deref());
-            facts.state = facts.stored.clone().at(event);
+            facts.state = facts.stored.clone().at(event, facts.skill());
         }
         let is_spawn = !facts.request.spawns().is_empty();
         facts.witnesses = match event.stage() {

@@ -86,6 +86,13 @@ impl Facts<'_> {
                 .is_some_and(|it| !self.state.agents.contains_key(&it.id))
     }
 
+    /// Whether a new agent starts here. One that raises no spawn shows only at its first request.
+    pub(crate) fn starts_agent(&self) -> bool {
+        let event = &self.payload.event;
+        event.spawning().is_some()
+            || (self.is_first_request() && event.mod_call().is_some_and(|it| it.spawning.is_none()))
+    }
+
     /// The move that applies to the caller's requests. After a fallback none does.
     pub(crate) fn standing_move(&self) -> Option<&Move> {
         self.move_of(&self.caller.subagent.as_ref()?.id)

@@ -1,7 +1,8 @@
 //! What a session remembers from one event to the next.
 
-use super::allowance::Allowance;
+use super::allowance::{Allowance, Reach};
 use super::caller::Origin;
+use crate::client::mod_event::{Order, Sender, Spawning, Stage};
 use crate::client::payload::Event;
 use crate::host::{Host, read_text};
 use crate::policy::Code;
@@ -34,6 +35,36 @@ pub struct State {
     pub calls: BTreeMap<String, Call>,
     /// What the user allows for the session, and for the prompt in hand.
     pub allowances: Vec<Allowance>,
+    /// What the user allows for the next prompt.
+    pub next_prompt: Vec<Allowance>,
+    /// The slash command that the user has typed since the last prompt.
+    pub typed_command: Option<String>,
+    /// How the budgets stand.
+    pub spending: Spending,
+}
+
+/// How the budgets stand.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spending {
+    /// How many agents the prompt in hand has started.
+    pub agents: u32,
+    /// How far the user has let it go on.
+    pub extension: Extension,
+    /// The limits at which the user has said to stop, for the prompt in hand.
+    pub declined: BTreeSet<Code>,
+}
+
+/// Where the user last said to go on. Each limit counts afresh from there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extension {
+    /// The prompt's count of agents at that time.
+    pub agents_from: u32,
+    /// The session's cost at that time.
+    pub usd_from: f64,
+    /// Whether the quota is set aside for the rest of the prompt.
+    pub is_quota_waived: bool,
 }
 
 /// What sets one subagent apart.
@@ -89,14 +120,63 @@ pub struct Stopped {
 }
 
 impl State {
-    /// The state with what `event` puts an end to taken out.
-    pub(super) fn at(mut self, event: &Event) -> Self {
-        match event {
-            Event::SessionStart => drop(self.said.remove(Code::Unguarded.name())),
-            Event::Compacted => drop(self.said.remove(Code::Briefing.name())),
+    /// The state as `event` finds it, once a new prompt or a new process has ended what it ends.
+    /// `skill` is the forked skill that is calling.
+    pub(super) fn at(mut self, event: &Event, skill: Option<&str>) -> Self {
+        // A forked skill or a fork that the user types raises no prompt, but is one.
+        let is_typed_skill = skill.is_some() && skill == self.typed_command.as_deref();
+        match (event, event.stage()) {
+            (Event::SessionStart, _) | (_, Some(Stage::Start { .. })) => self.restart(),
+            (Event::Compacted, _) => drop(self.said.remove(Code::Briefing.name())),
+            (_, Some(Stage::Prompt(Sender::Other))) => {}
+            (_, Some(Stage::Prompt(sender))) => self.begin_prompt(*sender),
+            (_, Some(Stage::Request { previous: None })) if is_typed_skill => {
+                self.begin_prompt(Sender::Person)
+            }
+            _ if event.spawning().is_some_and(Spawning::is_typed_fork) => {
+                self.begin_prompt(Sender::Person)
+            }
+            (
+                _,
+                Some(Stage::Command {
+                    sender: Sender::Person,
+                    order: Order::OtherCommand(name),
+                    ..
+                }),
+            ) => {
+                self.typed_command = Some(name.clone());
+            }
             _ => {}
         }
         self
+    }
+
+    /// A session that is resumed has ended in between.
+    fn restart(&mut self) {
+        self.said.remove(Code::Unguarded.name());
+        self.allowances.clear();
+        self.spending = Spending::default();
+    }
+
+    fn begin_prompt(&mut self, sender: Sender) {
+        self.allowances.retain(|allowance| allowance.reach == Reach::Session);
+        if sender == Sender::Person {
+            self.allowances.append(&mut self.next_prompt);
+        }
+        let extension =
+            Extension { usd_from: self.spending.extension.usd_from, ..Extension::default() };
+        self.spending = Spending { extension, ..Spending::default() };
+        self.said.retain(|topic| !Code::ALL.iter().any(|it| it.is_budget() && it.name() == topic));
+        self.typed_command = None;
+    }
+
+    /// Agents that are running keep what they have, but pass nothing on.
+    pub(crate) fn revoke(&mut self) {
+        self.allowances.clear();
+        self.next_prompt.clear();
+        self.calls.values_mut().for_each(|call| call.allowances.clear());
+        let running = self.agents.values_mut().flat_map(|agent| &mut agent.allowances);
+        running.for_each(|allowance| allowance.reach = Reach::Spawn);
     }
 
     /// The state in `file`. A session with none, or a damaged one, remembers nothing.

@@ -83,6 +83,12 @@ codes! {
     AutoPinned = "MODELPIN_AUTO_PINNED", Advisory;
     /// The model is told which pins to use.
     Briefing = "MODELPIN_BRIEFING", Advisory;
+    /// One prompt has started as many agents as `[budget]` allows.
+    BudgetAgents = "MODELBUDGET_AGENTS", Ask;
+    /// The session has cost as much as `[budget]` allows.
+    BudgetUsd = "MODELBUDGET_USD", Ask;
+    /// As much of the plan's quota is used as `[budget]` allows.
+    BudgetQuota = "MODELBUDGET_QUOTA", Ask;
     /// A change aims at modelgate itself.
     Tamper = "MODELGATE_TAMPER", Block;
     /// The settings hook or the mod is off.
@@ -103,6 +109,11 @@ impl Code {
             }
             _ => Verdict::Block,
         }
+    }
+
+    /// Whether it is one of the MODELBUDGET rules.
+    pub fn is_budget(self) -> bool {
+        self.name().starts_with("MODELBUDGET_")
     }
 
     /// Whether it is one of the MODELPIN rules, which `exempt` and an allowance lift.

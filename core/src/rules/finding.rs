@@ -60,6 +60,7 @@ pub enum Seen {
     Moved { who: Mover, moved: Move },
     AgentRerouted { agent: String, reroute: Move },
     Briefing(Choices),
+    OverBudget(Overrun),
     HookIsOff,
     ModIsOff,
     Launch { model: ModelId, by_default: bool, objection: Objection },
@@ -70,6 +71,15 @@ pub enum Seen {
     SettingsChange(Harm),
     PastLimit(Limit),
     Fault(Fault),
+}
+
+/// The limit that a new agent would pass.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "as for Seen")]
+pub enum Overrun {
+    Agents { started: u32, limit: u32 },
+    Usd { spent: f64, limit: f64 },
+    Quota { used: f64, limit: f64 },
 }
 
 /// The agent that is moved.
@@ -154,6 +164,7 @@ pub enum Fix {
         original: ModelId,
     },
     CallsDropped,
+    NoNewAgents,
     RunDoctor,
     RunInit,
 }

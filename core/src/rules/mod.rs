@@ -1,6 +1,8 @@
 //! The rules. Each is one function from the facts and one policy layer to its findings.
 
 mod backstop;
+mod budget;
+pub mod command;
 mod doors;
 pub mod finding;
 mod kill_switch;
@@ -129,7 +131,7 @@ impl Case<'_> {
                     found.extend(self.faults());
                 }
             }
-            Stage::Prompt(Sender::Other) => {}
+            Stage::Prompt(Sender::Other) | Stage::Command { .. } => {}
             Stage::Prompt(_) => found.extend(request::briefing(self)),
             Stage::Spawn => found.extend(pin::spawns(self, self.facts.request.spawns())),
             Stage::Request { previous } => {
@@ -139,6 +141,9 @@ impl Case<'_> {
                 found.extend(request::answered_by_refused(self, *is_holding));
                 found.extend(kill_switch::rerouted(self));
             }
+        }
+        if self.facts.starts_agent() {
+            found.extend(budget::new_agent(self));
         }
         found
     }

@@ -3,7 +3,7 @@
 use super::Case;
 use super::finding::{Finding, Fix, How, Objection, Seen};
 use crate::client::places::Scope;
-use crate::facts::caller::{FORK, Origin, WORKFLOW_AGENT};
+use crate::facts::caller::{Origin, WORKFLOW_AGENT};
 use crate::facts::choices::Certainty;
 use crate::facts::resolve::{Basis, Control, DEFAULT_TYPE, Resolution};
 use crate::facts::spawn::{INLINE_SCRIPT, Pin, Route, Spawn};
@@ -123,8 +123,8 @@ impl Candidate<'_> {
         {
             return None;
         }
-        let is_typed_fork = spawning.call.is_none() && spawning.agent_type.as_deref() == Some(FORK);
-        let may_ask = is_typed_fork && finding.code.is_pin_rule() && layer.scope != Scope::Managed;
+        let may_ask =
+            spawning.is_typed_fork() && finding.code.is_pin_rule() && layer.scope != Scope::Managed;
         Some(if may_ask { finding.at_most(Verdict::Ask) } else { finding })
     }
 

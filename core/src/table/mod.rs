@@ -5,6 +5,7 @@
 mod modded;
 mod probes;
 mod rows;
+mod spending;
 
 pub use probes::{Probe, for_change, for_models};
 pub use rows::rows;

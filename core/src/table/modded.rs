@@ -22,11 +22,11 @@ impl Situation {
     }
 
     /// The mod's event is about an agent that was spawned like this.
-    fn of_agent(self, spawn: Value) -> Self {
+    pub(super) fn of_agent(self, spawn: Value) -> Self {
         self.with("agent_id", "a1").with("spawn", spawn)
     }
 
-    fn of_skill(self, name: &str) -> Self {
+    pub(super) fn of_skill(self, name: &str) -> Self {
         let listed = json!({"type": "general-purpose", "description": format!("/{name}")});
         self.with("agent_id", "a1").with("listed", listed)
     }
@@ -49,7 +49,7 @@ pub(super) fn spawn(name: &str, parent: &str, spawn: Value) -> Situation {
     Situation::event(name, "agent.spawn").with("model", parent).with("spawn", spawn)
 }
 
-fn request(name: &str, model: &str) -> Situation {
+pub(super) fn request(name: &str, model: &str) -> Situation {
     Situation::event(name, "turn.step").with("model", model)
 }
 

@@ -25,6 +25,7 @@ pub fn rows() -> Vec<Situation> {
         guards(),
         passes(),
         super::modded::rows(),
+        super::spending::rows(),
     ]
     .concat()
 }

@@ -1,127 +1,146 @@
 // Passes the client's events to modelgate-hook and applies its answers. Every decision is the
 // hook's. No prompt or response text is passed.
 
-import type { EngineInterface as Engine, Register, TurnStepChunk, TurnUsage } from "claude-code";
+import type * as client from "claude-code";
 import { program } from "./program.ts";
 
+type Engine = client.EngineInterface;
+type Chunk = client.TurnStepChunk;
 type Fields = Record<string, unknown>;
 
+/** Written by core/src/decision/answer.rs. */
 type Answer = {
   judged?: true;
-  /** The reason, if the spawn, the request or the response's calls must not go ahead. */
   refuse?: string;
-  /** The model to use instead. */
-  model?: string;
-  /** Whether the response's tool calls wait until the served model has been judged. */
-  hold?: boolean;
   ask?: { topic: string; question: string; yes: string; no: string };
-  /** For the user. */
+  model?: string;
+  hold?: boolean;
   notice?: string;
-  /** For the model. */
   context?: string;
-  /** What `/modelgate` prints. */
-  text?: string;
+  command?: client.CommandSpec;
+  output?: client.CommandRunResult;
 };
 
 /** A thread's latest request. Its answers stand until the turn or the model changes. */
-type Thread = { turn: string; model: string; agent: Fields; request: Answer; served: Set<string> };
+type Thread = { turn: string; model: string; agent: Fields; request: Answer; passed: Set<string> };
 
 const spawns = new Map<string, Fields>();
 const threads = new Map<string | undefined, Thread>();
 const responses: Fields[] = [];
-let transcript: string | undefined;
-let question: Promise<unknown> | undefined;
-let failure: "new" | "reported" | undefined;
+let sessionId: string | undefined;
+let transcript_path: string | undefined;
+let ownCommand: string | undefined;
+let failure: "new" | "logged" | undefined;
+let openQuestion: Promise<unknown> | undefined;
+let questionsClosed = 0;
 
-async function judge($: Engine, event: string, fields: Fields): Promise<Answer> {
+async function judge($: Engine, hook_event_name: string, fields: Fields): Promise<Answer> {
   try {
-    const [id, cwd, usage] = await Promise.all([$.session.id(), $.session.root(), $.session.usage()]);
-    const session = { session_id: id, cwd, transcript_path: transcript, failed: failure === "new" };
-    const spent = { cost: usage.cost, rateLimits: usage.rateLimits };
-    const stdin = JSON.stringify({ hook_event_name: event, ...session, ...spent, ...fields });
+    const session = [$.session.id(), $.session.root(), $.session.usage()] as const;
+    const [session_id, cwd, { cost, rateLimits }] = await Promise.all(session);
+    // Tells the settings hook that this session, and not one that it launches, has the mod.
+    if (sessionId !== session_id) await $.env.set("MODELGATE_MOD", session_id);
+    sessionId = session_id;
+    const base = { hook_event_name, session_id, cwd, transcript_path, cost, rateLimits };
+    const stdin = JSON.stringify({ ...base, failed: failure === "new", ...fields });
     const ran = await $.process.run([program], { stdin, env: { CLAUDE_PROJECT_DIR: cwd } });
     const answer: Answer = JSON.parse(ran.stdout);
     if (!answer.judged) throw new Error("it could not judge the event");
-    failure &&= "reported";
+    failure &&= "logged";
     if (answer.notice) $.ui.log(answer.notice);
     return answer;
   } catch (error) {
     // The one message that the judge cannot give.
-    if (!failure) $.ui.log(`MODELGATE_UNGUARDED: ${program} gave no answer (${error}). Run \`modelgate doctor\`.`);
+    const notice = `MODELGATE_UNGUARDED: no answer from ${program} (${error}), so requests pass.`;
+    if (!failure) $.ui.log(`${notice} Run \`modelgate doctor\`.`);
     failure = "new";
     return {};
   }
 }
 
-/** Judges, with the user's answers in `fields`. One question is on screen at a time. */
+/** Puts the judge's questions to the user, one at a time. An answer may settle those that wait. */
 async function judgeAsking($: Engine, event: string, fields: Fields): Promise<Answer> {
   const answers: Record<string, boolean> = {};
-  fields.answers = answers;
+  let closedBefore = questionsClosed;
   let answer = await judge($, event, fields);
   while (answer.ask) {
-    if (question) {
-      // The client gives up on a hook that waits, unless a call of its own is in flight.
-      while (question) await Promise.race([question, $.process.run([program, "--idle"])]);
-      answer = await judge($, event, fields);
+    if (openQuestion || closedBefore !== questionsClosed) {
+      // The client gives up on a hook that waits, unless a call of that hook's is in flight.
+      while (openQuestion) await Promise.race([openQuestion, $.process.run([program, "--idle"])]);
+      closedBefore = questionsClosed;
+      answer = await judge($, event, { ...fields, answers });
       continue;
     }
-    const { topic, question: text, yes, no } = answer.ask;
-    const judged = $.ui.ask(text, [no, yes]).catch(() => no).then((choice) => {
-      answers[topic] = choice === yes;
-      return judge($, event, fields);
+    const { topic, question, yes, no } = answer.ask;
+    const choice = $.ui.ask(question, [no, yes]).catch(() => no);
+    const judged = choice.then((chosen) => {
+      answers[topic] = chosen === yes;
+      return judge($, event, { ...fields, answers });
     });
-    question = judged.finally(() => { question = undefined; });
+    openQuestion = judged;
     answer = await judged;
+    openQuestion = undefined;
+    questionsClosed += 1;
   }
   return answer;
 }
 
 /** A forked skill raises no spawn, and only the list of agents names it. */
-async function describe($: Engine, id: string | undefined): Promise<Fields> {
-  if (id === undefined || spawns.has(id)) return { agent_id: id, spawn: id && spawns.get(id) };
-  const it = (await $.agent.list()).find((agent) => agent.id === id);
-  return { agent_id: id, listed: it && { type: it.type, description: it.description, parent: it.parentId } };
+async function describe($: Engine, agent_id: string | undefined): Promise<Fields> {
+  if (agent_id === undefined) return {};
+  if (spawns.has(agent_id)) return { agent_id, spawn: spawns.get(agent_id) };
+  const it = (await $.agent.list()).find(({ id }) => id === agent_id);
+  const listed = it && { type: it.type, description: it.description, parent: it.parentId };
+  return { agent_id, listed };
 }
 
-function* reply(text: string, index: number, usage: TurnUsage | null): Generator<TurnStepChunk> {
+function* reply(text: string, index: number, usage: client.TurnUsage | null): Generator<Chunk> {
   yield { kind: "text", index, text: index > 0 ? `\n\n${text}` : text };
   yield { kind: "stop", stopReason: "end_turn", usage };
 }
 
-export const register: Register = (on) => {
-  on("classic.SessionStart", async ($, e, next) => {
-    transcript = e.transcript_path;
-    if (e.source === "clear") responses.length = 0;
-    // Tells the settings hook that this session, and not one that it launches, has the mod.
-    await $.env.set("MODELGATE_MOD", e.session_id);
+export const register: client.Register = (on) => {
+  // Managed settings keep this event from a user's mod. The judge then does without the files.
+  on("classic.SessionStart", (_, e, next) => {
+    transcript_path = e.transcript_path;
     return next(e);
   });
 
   on("session.start", async ($, e, next) => {
-    await $.env.set("MODELGATE_MOD", await $.session.id());
-    await judge($, "session.start", { hooks: (await $.settings.read()).hooks });
+    const { command } = await judge($, "session.start", { hooks: (await $.settings.read()).hooks });
+    ownCommand = command?.name;
+    if (command) await $.command.register(command);
     return next(e);
   });
 
   on("session.end", async ($, e, next) => {
+    sessionId = undefined;
+    responses.length = 0;
     await $.env.set("MODELGATE_MOD", undefined);
     return next(e);
   });
 
   on("prompt.submit", async ($, e, next) => {
-    const { context } = await judge($, "prompt.submit", { origin: e.origin.kind, model: await $.session.model() });
+    const prompt = { origin: e.origin.kind, model: await $.session.model() };
+    const { context } = await judge($, "prompt.submit", prompt);
     return next(context ? { ...e, context: [...(e.context ?? []), context] } : e);
   });
 
+  on("command.run", async ($, e, next) => {
+    const own = e.command === ownCommand && { args: e.args, responses };
+    const command = { command: e.command, origin: e.origin.kind, model: await $.session.model() };
+    return (await judge($, "command.run", { ...command, ...own })).output ?? next(e);
+  });
+
   on("agent.spawn", async ($, e, next) => {
-    const { tool_use_id, subagentType, fork, workflow } = e;
-    const spawn = { tool_use_id, subagentType, fork, workflow, pin: e.model, parent: e.parentAgentId };
+    const { tool_use_id, subagentType, workflow, parentAgentId: parent } = e;
+    const spawn = { tool_use_id, subagentType, workflow, parent, pin: e.model };
     if (e.resume) {
       if (!spawns.has(e.resume.agentId)) spawns.set(e.resume.agentId, spawn);
       return next(e);
     }
-    const parent = { agent_id: e.parentAgentId, model: e.parentModel };
-    const { refuse, model } = await judgeAsking($, "agent.spawn", { ...parent, spawn });
+    const asked = { agent_id: parent, model: e.parentModel, spawn };
+    const { refuse, model } = await judgeAsking($, "agent.spawn", asked);
     if (refuse) return { deny: refuse };
     const started = await next(model ? { ...e, model } : e);
     if (started.agentId) spawns.set(started.agentId, spawn);
@@ -129,38 +148,35 @@ export const register: Register = (on) => {
   });
 
   on("turn.step", async function* ($, e, next) {
-    const nothing = { turnId: e.turnId, index: e.index, toolUses: [], stopReason: "end_turn" as const };
+    const ended = { turnId: e.turnId, index: e.index, toolUses: [], stopReason: "end_turn" } as const;
     let thread = threads.get(e.agentId);
-    if (thread?.turn !== e.turnId || thread.model !== e.model) {
+    if (thread?.turn !== e.turnId || thread.model !== e.model || !thread.request.judged) {
       const agent = { ...(await describe($, e.agentId)), model: e.model };
       const previous = thread && { model: thread.model, sameTurn: thread.turn === e.turnId };
       const request = await judgeAsking($, "turn.step", { ...agent, previous });
       if (request.refuse) {
         yield* reply(request.refuse, 0, null);
-        return { ...nothing, answer: request.refuse, usage: null };
+        return { ...ended, answer: request.refuse, usage: null };
       }
-      thread = { turn: e.turnId, model: e.model, agent, request, served: new Set() };
+      thread = { turn: e.turnId, model: e.model, agent, request, passed: new Set() };
       threads.set(e.agentId, thread);
     }
 
-    const model = thread.request.model ?? e.model;
-    const response = next(model === e.model ? e : { ...e, model });
-    let held: TurnStepChunk[] = [];
+    const asked = thread.request.model ?? e.model;
+    const response = next(asked === e.model ? e : { ...e, model: asked });
+    const held: Chunk[] = [];
     let refusal: string | undefined;
     for await (const chunk of response) {
       if (chunk.kind === "stop" && chunk.usage) {
-        const { usage } = chunk;
-        const first = held.find((it) => it.kind === "tool");
-        const key = `${usage.model} ${first !== undefined}`;
-        responses.push({ agent_id: e.agentId, asked: model, usage });
-        if (!thread.served.has(key)) {
-          const fields = { ...thread.agent, served: usage.model, holding: first !== undefined };
-          refusal = (await judgeAsking($, "turn.response", fields)).refuse;
+        const call = held.find((it) => it.kind === "tool");
+        const served = { served: chunk.usage.model, holding: call !== undefined };
+        responses.push({ agent_id: e.agentId, asked, usage: chunk.usage });
+        if (!thread.passed.has(JSON.stringify(served))) {
+          refusal = (await judgeAsking($, "turn.response", { ...thread.agent, ...served })).refuse;
         }
-        if (refusal) yield* reply(refusal, first?.index ?? 0, usage);
-        else yield* [...held, chunk];
-        if (!refusal) thread.served.add(key);
-        held = [];
+        if (!refusal) thread.passed.add(JSON.stringify(served));
+        yield* refusal ? reply(refusal, call?.index ?? 0, chunk.usage) : [...held, chunk];
+        held.length = 0;
       } else if (held.length > 0 || (chunk.kind === "tool" && thread.request.hold)) {
         held.push(chunk);
       } else if (!refusal) {
@@ -169,6 +185,6 @@ export const register: Register = (on) => {
     }
     yield* held;
     const result = await response.result;
-    return refusal ? { ...result, ...nothing, answer: refusal } : result;
+    return refusal ? { ...result, ...ended, answer: refusal } : result;
   });
 };

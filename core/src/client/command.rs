@@ -1,0 +1,64 @@
+//! The slash command `/modelgate`, and what the mod sends with it.
+
+use crate::host::json::Json;
+use crate::model::ModelId;
+
+/// What a slash command asks of modelgate.
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// `/modelgate`.
+    Status,
+    /// `/modelgate allow MODEL [session]`.
+    Allow {
+        /// As it was typed.
+        model: ModelId,
+        /// Whether it is for the session, not for the next prompt alone.
+        for_session: bool,
+    },
+    /// `/modelgate revoke`.
+    Revoke,
+    /// `/modelgate` with anything else.
+    NotUnderstood,
+    /// Another command. If it is a forked skill, it is a prompt of its own.
+    OtherCommand(String),
+}
+
+/// One response, as the mod has seen it.
+#[derive(Clone, Debug)]
+pub struct Response {
+    /// The subagent that it was for.
+    pub agent: Option<String>,
+    /// The model that was asked for.
+    pub asked: ModelId,
+    /// The model that answered.
+    pub served: ModelId,
+}
+
+impl Order {
+    pub(super) fn parse(command: String, args: &str) -> Self {
+        if command != "modelgate" {
+            return Self::OtherCommand(command);
+        }
+        let allow = |model, for_session| Self::Allow { model: ModelId::new(model), for_session };
+        let args = args.to_lowercase();
+        match Vec::from_iter(args.split_whitespace()).as_slice() {
+            [] | ["status"] => Self::Status,
+            ["allow", model] => allow(model, false),
+            ["allow", model, "session"] => allow(model, true),
+            ["revoke"] => Self::Revoke,
+            _ => Self::NotUnderstood,
+        }
+    }
+}
+
+impl Response {
+    pub(super) fn parse(response: Json) -> Option<Self> {
+        let [agent, asked, usage] = response.fields(["agent_id", "asked", "usage"]);
+        let id = |field: Option<Json>| Some(ModelId::new(&field?.name()?));
+        Some(Self {
+            agent: agent.and_then(Json::name),
+            asked: id(asked)?,
+            served: id(usage?.get("model"))?,
+        })
+    }
+}
