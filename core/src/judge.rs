@@ -101,7 +101,7 @@ fn for_mod(facts: &Facts, policy: &Policy, call: &ModCall, mut findings: Vec<Fin
             && !matches!(call.stage, Stage::Spawn),
         is_start: matches!(call.stage, Stage::Start { .. }),
         ruling: rules::command::ruling(facts, policy),
-        text: None,
+        ..ForMod::default()
     };
     Decision { findings, approved, moved, for_mod: Some(for_mod), ..Decision::default() }
 }

@@ -19,11 +19,14 @@ const MOST_LOCK_STEPS: usize = 5000;
 pub fn judge_and_save(host: &dyn Host, judge: impl Fn() -> Decision) -> Decision {
     let decision = judge();
     let Some(change) = &decision.state_change else { return decision };
-    let Ok(_lock) = lock(&change.file) else { return decision };
+    let lock = lock(&change.file);
     let is_current = State::read(host, Some(&change.file)) == change.before;
-    let decision = if is_current { decision } else { judge() };
+    let mut decision = if is_current { decision } else { judge() };
     // A full disk must not change the verdict.
-    let _ = decision.state_change.as_ref().map(save);
+    let saved = lock.and_then(|_held| decision.state_change.as_ref().map_or(Ok(()), save));
+    if let Some(for_mod) = &mut decision.for_mod {
+        for_mod.save_error = saved.err().map(|error| error.to_string());
+    }
     decision
 }
 

@@ -53,3 +53,36 @@ fn a_torn_line_in_the_log_does_not_take_the_next_record_with_it() {
     assert_eq!(log.json()[0]["codes"], json!(["MODELGUARD_BANNED_RUNNING"]));
     assert!(log.err.contains("1 damaged line"), "{}", log.err);
 }
+
+#[test]
+fn a_policy_that_cannot_be_read_is_shown_and_logged_at_the_first_call() {
+    let home = Home::new();
+    home.write(POLICY, "# padding\n".repeat(30_000) + BAN);
+    let call = || home.hook(home.call("claude-opus-4-7", "Read", json!({})));
+    let shown = call()["systemMessage"].to_string();
+    assert!(shown.contains("MODELGATE_POLICY_INVALID") && shown.contains("256 KiB"), "{shown}");
+    assert_eq!(call(), json!({}));
+    assert_eq!(home.cli("log --json").json()[0]["codes"], json!(["MODELGATE_POLICY_INVALID"]));
+}
+
+#[test]
+fn a_state_that_cannot_be_saved_is_shown_and_changes_no_verdict() {
+    let home = Home::new();
+    home.write(SESSIONS, "a file in the folder's place");
+    let spawn = json!({"tool_use_id": "t", "subagentType": "workflow-subagent", "workflow": {"runId": "r"}});
+    let event = json!({"hook_event_name": "agent.spawn", "session_id": "s", "model": "claude-fable-5", "spawn": spawn});
+    let answer = run(&mut home.command(HOOK), event.to_string().as_bytes()).json();
+    assert_eq!(answer["model"], "opus");
+    assert!(answer["notice"].to_string().contains("state cannot be saved"), "{answer}");
+}
+
+#[test]
+fn agents_that_start_at_once_are_counted_exactly() {
+    let home = Home::new();
+    home.write(POLICY, "budget.agents = 6");
+    let spawn = json!({"tool_use_id": "t", "subagentType": "Plan"});
+    let event = json!({"hook_event_name": "agent.spawn", "session_id": "s", "model": "claude-sonnet-5", "spawn": spawn});
+    let answers =
+        at_once(30, |_| run(&mut home.command(HOOK), event.to_string().as_bytes()).json());
+    assert_eq!(answers.iter().filter(|answer| answer["ask"].is_null()).count(), 6);
+}

@@ -39,6 +39,7 @@ fn only_a_live_policy_file_asks() {
         ("/home/u/.claude/modelgate/sessions/s.json", Ask),
         ("/home/u/.claude/ModelGate/x/../Sessions/new/s.json", Ask),
         ("/repo/modelgate/sessions/s.json", Pass),
+        ("/home/u/.claude/modelgate/bin/modelgate-hook", Ask),
         ("/repo/docs/modelgate.toml", Pass),
         ("/home/u/.claude/other.toml", Pass),
     ];

@@ -23,6 +23,8 @@ pub struct ForMod {
     pub ruling: Option<Ruling>,
     /// What `/modelgate` prints.
     pub text: Option<String>,
+    /// Why the session's state could not be saved.
+    pub save_error: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +64,8 @@ impl Decision {
         let is_done =
             matches!(for_mod.ruling, Some(Ruling::ShowStatus | Ruling::Allow(_) | Ruling::Revoke));
         let output = |text| json!({"text": text, "exitCode": u8::from(!is_done)});
+        let notices = self.messages(|it| it.reader == Reader::User && is_notice(it));
+        let unsaved = for_mod.save_error.as_deref().map(super::message::unsaved_state);
         serde_json::to_string(&Answer {
             command: for_mod.is_start.then(command),
             output: for_mod.text.as_ref().map(output),
@@ -70,7 +74,7 @@ impl Decision {
             ask: self.findings.first().filter(|_| self.awaits_answer()).map(Finding::question),
             model: for_mod.model.as_deref().filter(|_| goes_ahead),
             hold: for_mod.holds_calls && goes_ahead,
-            notice: self.messages(|it| it.reader == Reader::User && is_notice(it)),
+            notice: notices.into_iter().chain(unsaved).reduce(|all, next| all + "\n" + &next),
             context: self.messages(|it| it.reader == Reader::Parent),
         })
     }

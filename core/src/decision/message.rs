@@ -1,7 +1,7 @@
 //! Every sentence of a finding: first what was seen, then the fix.
 
 use super::status::count;
-use crate::client::mod_event::{MOD_ID, MOD_VARIABLE};
+use crate::client::mod_event::MOD_VARIABLE;
 use crate::facts::allowance::{Allowance, Reach};
 use crate::facts::choices::Choices;
 use crate::facts::guarded::Guarded;
@@ -9,7 +9,7 @@ use crate::facts::resolve::{Basis, Resolution, SUBAGENT_VARIABLE};
 use crate::facts::state::Stopped;
 use crate::facts::witness::Witness;
 use crate::host::text::shown;
-use crate::policy::Role;
+use crate::policy::{Code, Role};
 use crate::rules::finding::{
     Finding, Fix, Harm, How, Moment, Mover, Objection, Overrun, Seen, Standing,
 };
@@ -90,6 +90,7 @@ impl Display for Seen {
                 "this settings change would {harm}, so the running session keeps its old settings."
             ),
             Self::PastLimit(limit) => write!(f, "this call cannot be checked, because {limit}."),
+            Self::UnreadPolicy(fault) => write!(f, "{fault} (What could not be read does not apply.)"),
             Self::Fault(fault) => write!(f, "{fault} (The rest of the policy still applies.)"),
         }
     }
@@ -202,6 +203,7 @@ impl Display for Guarded {
         f.write_str(match self {
             Self::Policy => "the model policy",
             Self::Mod => "modelgate's mod",
+            Self::Program => "modelgate's hook",
             Self::State => "what modelgate remembers of a session,",
         })
     }
@@ -213,7 +215,7 @@ impl Display for Harm {
             Self::Unhook { event } => write!(f, "unhook modelgate from {event}"),
             Self::Promote(seat) => write!(f, "give this session the apex seat {seat}"),
             Self::Disable { key } => write!(f, "disable modelgate with {key}"),
-            Self::DisableMod => write!(f, "disable {MOD_ID}"),
+            Self::DisableMod { key } => write!(f, "disable modelgate's mod with {key}"),
             Self::SpeakForMod => write!(f, "set {MOD_VARIABLE}, which only the mod may do"),
             Self::HidePolicy { variable } => write!(f, "hide the policy by setting {variable}"),
         }
@@ -303,4 +305,12 @@ fn choose(f: &mut Formatter, how: How, models: &Choices) -> fmt::Result {
             write!(f, "An empty result from it is a failure; redo that work with model {models}.")
         }
     }
+}
+
+pub(super) fn unsaved_state(error: &str) -> String {
+    let code = Code::Unguarded;
+    format!(
+        "{code}: this session's state cannot be saved ({}), so moves, budgets and allowances do not hold. Run `modelgate doctor`.",
+        shown(error)
+    )
 }

@@ -1,6 +1,6 @@
 //! The files and settings that modelgate's own working depends on.
 
-use crate::client::mod_event::{MOD_ID, MOD_VARIABLE};
+use crate::client::mod_event::MOD_VARIABLE;
 use crate::client::places::{CONFIG_VARIABLE, HOME_VARIABLE, OWN_FOLDER, POLICY_FILE, Places};
 use crate::client::settings::Settings;
 use crate::host::Host;
@@ -19,6 +19,8 @@ pub enum Guarded {
     State,
     /// A file of the mod.
     Mod,
+    /// The copy of the hook that `init` keeps.
+    Program,
 }
 
 impl Guarded {
@@ -46,7 +48,13 @@ impl Guarded {
             places.user.iter().chain(&places.projects).map(|it| it.join("skills").join(OWN_FOLDER));
         let mods = mods.map(|folder| (folder, Self::Mod));
         let state = places.state_folder().map(|folder| (folder, Self::State));
-        state.into_iter().chain(mods).find_map(|(folder, kind)| is_in(folder).then_some(kind))
+        let program =
+            places.user.as_ref().map(|it| (it.join(OWN_FOLDER).join("bin"), Self::Program));
+        state
+            .into_iter()
+            .chain(program)
+            .chain(mods)
+            .find_map(|(folder, kind)| is_in(folder).then_some(kind))
     }
 }
 
@@ -70,8 +78,8 @@ pub struct SettingsFacts {
     pub switched_off_by: Option<&'static str>,
     /// The variable with which they move the user's folder.
     pub moved_by: Option<&'static str>,
-    /// Whether they switch the mod off.
-    pub disables_mod: bool,
+    /// The setting that switches the mod off.
+    pub mod_switched_off_by: Option<&'static str>,
     /// Whether they set the variable with which the mod says that it is loaded.
     pub speaks_for_mod: bool,
 }
@@ -85,9 +93,7 @@ impl SettingsFacts {
             seat: set(SEAT_VARIABLE).flatten().and_then(|seat| Seat::new(&seat)),
             switched_off_by: settings.switched_off_by(host).map(|(key, _)| key),
             moved_by: [CONFIG_VARIABLE, HOME_VARIABLE].into_iter().find(is_changed),
-            disables_mod: settings
-                .get(&["enabledPlugins", MOD_ID])
-                .is_some_and(|(on, _)| on.raw() == "false"),
+            mod_switched_off_by: settings.mod_switched_off_by().map(|(key, _)| key),
             speaks_for_mod: set(MOD_VARIABLE).is_some(),
         }
     }

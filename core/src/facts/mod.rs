@@ -83,6 +83,7 @@ impl<'a> Facts<'a> {
 
         let is_ordinary = event.call().is_some()
             && facts.caller.subagent.is_none()
+            && policy.layers().iter().all(|layer| !layer.is_unread)
             && matches!(facts.request, Request::Ordinary)
             && payload.model.as_ref().is_none_or(|it| policy.ban(it, Role::Session).is_none());
         if !is_ordinary {

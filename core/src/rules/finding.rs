@@ -71,6 +71,7 @@ pub enum Seen {
     SettingsChange(Harm),
     PastLimit(Limit),
     Fault(Fault),
+    UnreadPolicy(Fault),
 }
 
 /// The limit that a new agent would pass.
@@ -131,7 +132,7 @@ pub enum Harm {
     Unhook { event: &'static str },
     Promote(Seat),
     Disable { key: &'static str },
-    DisableMod,
+    DisableMod { key: &'static str },
     SpeakForMod,
     HidePolicy { variable: &'static str },
 }

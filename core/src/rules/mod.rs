@@ -90,6 +90,7 @@ impl Case<'_> {
                 found.extend(kill_switch::running(self));
                 found.extend(backstop::running(self));
                 found.extend(self.request());
+                found.extend(self.unread_policy());
             }
             Event::PreModelSwitch(Some(model)) => found.extend(kill_switch::switch(self, model)),
             Event::PostModelSwitch(switch) => found.extend(kill_switch::switched(self, switch)),
@@ -161,8 +162,15 @@ impl Case<'_> {
     }
 
     fn faults(self) -> impl Iterator<Item = Finding> {
+        let seen = if self.layer.is_unread { Seen::UnreadPolicy } else { Seen::Fault };
         let faults = self.layer.faults.iter().cloned();
-        faults.map(move |fault| self.finding(Code::PolicyInvalid, Seen::Fault(fault), []))
+        faults.map(move |fault| self.finding(Code::PolicyInvalid, seen(fault), []))
+    }
+
+    /// Bans may be missing, so this does not wait for the turn to end.
+    fn unread_policy(self) -> Option<Finding> {
+        let path = self.layer.path.as_ref().filter(|_| self.layer.is_unread)?;
+        self.once(&format!("unread {}", path.display()), self.faults().last()?).if_news()
     }
 
     fn finding(self, code: Code, seen: Seen, fix: impl Into<Vec<Fix>>) -> Finding {

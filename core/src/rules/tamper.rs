@@ -24,7 +24,10 @@ pub(super) fn settings_change(case: Case) -> Option<Finding> {
         unwired.map(|event| Harm::Unhook { event }),
         settings.seat.clone().filter(promotes).map(Harm::Promote),
         settings.switched_off_by.map(|key| Harm::Disable { key }),
-        (settings.disables_mod && case.facts.has_mod()).then_some(Harm::DisableMod),
+        settings
+            .mod_switched_off_by
+            .filter(|_| case.facts.has_mod())
+            .map(|key| Harm::DisableMod { key }),
         settings.speaks_for_mod.then_some(Harm::SpeakForMod),
         settings.moved_by.map(|variable| Harm::HidePolicy { variable }),
     ];
