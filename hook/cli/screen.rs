@@ -25,11 +25,11 @@ macro_rules! say {
 }
 
 pub fn line(text: String) {
-    write(anstream::stdout(), text);
+    keep_error(anstream::stdout().write_all((text + "\n").as_bytes()));
 }
 
-fn write(mut output: impl Write, text: String) {
-    if let Err(error) = output.write_all((text + "\n").as_bytes())
+fn keep_error(written: io::Result<()>) {
+    if let Err(error) = written
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         WRITE_ERROR.get_or_init(|| error);
@@ -47,8 +47,14 @@ pub fn complain(kind: &str, message: impl Display) {
     let _ = writeln!(anstream::stderr(), "{BAD}{kind}:{BAD:#} {}", printable(&message.to_string()));
 }
 
+/// Streams it, since an audit's can be many times the size of what it describes.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    write(io::stdout(), serde_json::to_string_pretty(value)?);
+    let mut output = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    keep_error(match serde_json::to_writer_pretty(&mut output, value) {
+        Ok(()) => writeln!(output).and_then(|()| output.flush()),
+        Err(error) if error.is_io() => Err(error.into()),
+        Err(error) => return Err(error.into()),
+    });
     Ok(())
 }
 

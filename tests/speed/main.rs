@@ -7,7 +7,9 @@
     reason = "a benchmark fails by panicking"
 )]
 
+mod audit;
 mod corpus;
+mod history;
 mod race;
 mod work;
 

@@ -97,61 +97,6 @@ impl Bench {
         }
     }
 
-    pub fn audit(&self) {
-        let ccusage = PathBuf::from(
-            std::env::var_os("CCUSAGE").unwrap_or_else(|| panic!("run scripts/bench")),
-        );
-        self.write(".claude/modelgate.toml", "banned = ['opus-4-7']");
-        self.write("repo/.git/HEAD", "");
-        println!(
-            "\n| Folder | audit | ccusage | Ratio | `cat` | audit's memory |\n|---|--:|--:|--:|--:|--:|"
-        );
-        let folders = [
-            ("4 files, 1 GB", 4, 250_000_000, 8_000),
-            ("5,000 sessions, 100 MB", 5_000, 15_000, 8_000),
-            ("5,000 sessions, 400 MB", 5_000, 75_000, 8_000),
-            ("5,000 sessions, 1 GB", 5_000, 200_000, 8_000),
-            ("5,000 sessions, 2 GB", 5_000, 400_000, 8_000),
-            ("5,000 sessions, 2 GB, short tool results", 5_000, 400_000, 500),
-        ];
-        for (name, sessions, bytes, result_bytes) in folders {
-            let projects = self.root.join(".claude/projects");
-            for session in 0..sessions {
-                corpus::write_session(
-                    &projects.join(format!("-work-app{}/{session}.jsonl", session % 40)),
-                    session,
-                    bytes,
-                    result_bytes,
-                );
-            }
-            assert!(Command::new("sync").status().unwrap().success());
-            let floor = self.runner(
-                "cat",
-                Path::new("sh"),
-                &["-c", "cat ../.claude/projects/*/* >/dev/null"],
-                "",
-            );
-            let theirs = self.runner(
-                "ccusage",
-                &ccusage,
-                &["claude", "daily", "--offline", "--json"],
-                "claude-sonnet-5",
-            );
-            let timings =
-                race(&mut [self.cli("audit --json", "claude-sonnet-5"), theirs, floor], 5);
-            let (ours, theirs) = (&timings[0], &timings[1]);
-            println!(
-                "| {name} | {:.0} ms | {:.0} ms | {:.1}× | {:.0} ms | {:.0} MB |",
-                ours.median_ms,
-                theirs.median_ms,
-                theirs.median_ms / ours.median_ms,
-                timings[2].median_ms,
-                ours.peak_mb
-            );
-            fs::remove_dir_all(projects).unwrap();
-        }
-    }
-
     /// A home with a ban, 100 agents, 50 synced files, three transcripts and the baseline program.
     fn furnish(&self) {
         self.write("empty.c", "int main(void) { return 0; }");
@@ -193,13 +138,13 @@ impl Bench {
         assert!(Command::new("sync").status().unwrap().success());
     }
 
-    fn write(&self, below: &str, text: &str) {
+    pub fn write(&self, below: &str, text: &str) {
         let path = self.root.join(below);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
 
-    fn runner(
+    pub fn runner(
         &self,
         name: &str,
         program: &Path,
@@ -212,7 +157,7 @@ impl Bench {
         Runner { name: name.to_owned(), command, stdin: Vec::new(), expected, is_slow: false }
     }
 
-    fn cli(&self, arguments: &str, expected: &'static str) -> Runner {
+    pub fn cli(&self, arguments: &str, expected: &'static str) -> Runner {
         let words: Vec<_> = arguments.split(' ').collect();
         Runner {
             is_slow: true,

@@ -1,25 +1,33 @@
-//! `modelgate audit`: what really ran, and what a policy would have done.
+//! `modelgate audit`: what the sessions cost, what got past the policy, and what to do about it.
 //!
-//! Files are scanned into a ledger, the ledger gives the findings, and a report shows both.
+//! Files are scanned into a ledger. The ledger and the decision log give the findings and the
+//! advice, and a report shows them all.
 
+mod advice;
+mod fan_out;
 mod files;
 mod findings;
-mod html;
 mod ledger;
-mod lines;
+mod logged;
+mod prices;
 mod replay;
 mod report;
 mod scan;
-mod text;
-mod timeline;
 
-use crate::{Status, atomic, moment, screen, session};
+use crate::{Status, atomic, log, moment, screen, session};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
+use findings::{Findings, History};
 use jiff::Timestamp;
+use ledger::Ledger;
+use logged::Logged;
+use modelgate::Machine;
+use modelgate_core::Policy;
+use replay::Sites;
+use report::{Extent, Report};
 use std::path::PathBuf;
 
-/// Report which models really ran, and what the policy would have stopped
+/// Report what your sessions cost, what got past the policy, and what to change
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -43,13 +51,16 @@ pub struct Audit {
     /// Show one session as a timeline, with its subagents; the start of its id is enough
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// List every session and finding, not only the costliest
+    #[arg(long)]
+    all: bool,
     /// Also write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Exit 1 if there is a finding
+    /// Exit 1 if something that the policy refuses has run
     #[arg(long)]
     check: bool,
 }
@@ -62,41 +73,52 @@ impl Audit {
         }
         let policy = session::policy_with_warnings(self.policy.as_deref())?;
         let policy = self.policy.is_some().then_some(&policy);
+        let ledger = self.read(policy)?;
+        // A move or an allowance can be older than the responses that it explains.
+        let records = log::records(None).unwrap_or_else(|error| {
+            screen::complain("warning", format_args!("{error:#}"));
+            Vec::new()
+        });
+        let logged = Logged::new(&records, &ledger);
+        let fan_outs = fan_out::all(&ledger);
+        let history =
+            History { ledger: &ledger, logged: &logged, fan_outs: &fan_outs, since: self.since };
+        let machine = Machine::for_replay();
+        let mut sites = Sites::new(&machine, policy);
+        let findings = Findings::of(&history, &mut sites);
+        let extent = match (&self.session, self.all) {
+            (Some(_), _) => Extent::Session,
+            (None, true) => Extent::All,
+            (None, false) => Extent::Brief,
+        };
+        let report = Report::new(&history, findings, advice::all(&history, &mut sites), extent);
+
+        if let Some(path) = &self.html {
+            atomic::write(path, report::html::page(&report).as_bytes(), None)?;
+        }
+        if self.json {
+            screen::json(&report.json())?;
+        } else {
+            report::text::show(&report);
+            self.html.iter().for_each(|path| say!("\nWrote {}", screen::path(path)));
+        }
+        Ok(Status::found_if(self.check && report.has_leaks()))
+    }
+
+    fn read(&self, policy: Option<&Policy>) -> Result<Ledger> {
         let filter = scan::Filter::new(self.since, self.project.as_deref(), self.session.clone());
         let mut ledger = scan::scan(files::find(&self.paths)?, &filter, policy);
         if let Some(id) = &self.session {
             ledger.prefer_session(id);
-            let sessions = ledger.sessions();
-            ensure!(
-                !sessions.is_empty(),
-                "no session with a response has an id that begins with {id}"
-            );
-            ensure!(
-                sessions.len() == 1,
-                "{} sessions begin with {id}; give more of the id",
-                sessions.len()
-            );
+            let sessions = ledger.sessions().len();
+            ensure!(sessions > 0, "no session with a response has an id that begins with {id}");
+            ensure!(sessions == 1, "{sessions} sessions begin with {id}; give more of the id");
         }
-        if ledger.responses.is_empty() {
-            screen::complain(
-                "warning",
-                format_args!(
-                    "found no response in {}; check the path and the filters",
-                    screen::count(ledger.born.len(), "file")
-                ),
-            );
+        if ledger.responses.is_empty() && ledger.stops.is_empty() {
+            let files = screen::count(ledger.born.len(), "file");
+            let hint = "check the path and the filters";
+            screen::complain("warning", format_args!("found no response in {files}; {hint}"));
         }
-        let report =
-            report::Report::new(&ledger, findings::all(&ledger, policy), self.session.is_some());
-        if let Some(path) = &self.html {
-            atomic::write(path, html::page(&report, &ledger).as_bytes(), None)?;
-        }
-        if self.json {
-            screen::json(&report)?;
-        } else {
-            text::show(&report);
-            self.html.iter().for_each(|path| say!("Wrote {}", screen::path(path)));
-        }
-        Ok(Status::found_if(self.check && !report.findings.is_empty()))
+        Ok(ledger)
     }
 }

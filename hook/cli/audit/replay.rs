@@ -1,12 +1,12 @@
 //! Puts recorded tool calls before the hook's own judge.
 
-use super::ledger::{Millis, Thread, timestamp};
+use super::ledger::{Name, Response, Thread, timestamp};
 use modelgate::Machine;
 use modelgate_core::client::catalog::Catalog;
 use modelgate_core::client::payload::{Call, Event, Payload};
 use modelgate_core::client::places::{POLICY_FILE, PROJECT_VARIABLE, Places};
 use modelgate_core::client::settings::Settings;
-use modelgate_core::client::transcript::{Line, Message, Reply};
+use modelgate_core::client::transcript::Reply;
 use modelgate_core::facts::Facts;
 use modelgate_core::facts::caller::{Caller, Origin, Subagent};
 use modelgate_core::facts::request::{FILE_TOOLS, Request};
@@ -16,11 +16,11 @@ use modelgate_core::host::json::Json;
 use modelgate_core::host::text::shown;
 use modelgate_core::model::ModelId;
 use modelgate_core::model::seat::Seat;
+use modelgate_core::rules::finding::Seen;
 use modelgate_core::rules::findings_on_response;
 use modelgate_core::{Code, Finding, Host, Policy, Verdict, decide};
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -38,17 +38,26 @@ pub struct Site<'a> {
 pub struct Sites<'a> {
     pub machine: &'a Machine,
     chosen: Option<&'a Policy>,
-    by_folder: HashMap<OsString, Rc<Site<'a>>>,
+    by_folder: HashMap<Option<Name>, Rc<Site<'a>>>,
     /// Folders with no `.claude` of their own share a site.
     by_configuration: HashMap<Vec<PathBuf>, Rc<Site<'a>>>,
 }
 
-pub struct Recorded<'a, M> {
+pub struct Recorded<'a> {
     pub tool: &'a str,
     pub input: Json<'a>,
-    pub line: &'a Line<'a, M>,
+    pub cwd: Option<Json<'a>>,
+    pub response: &'a Response,
     pub thread: &'a Thread,
-    pub time: Millis,
+}
+
+/// A rule that would have stopped a call.
+pub struct Objection {
+    pub code: Code,
+    pub summary: String,
+    /// The model that the rule expects the call's agents to get.
+    pub predicted: Option<ModelId>,
+    pub assumes_todays_files: bool,
 }
 
 impl<'a> Sites<'a> {
@@ -57,8 +66,7 @@ impl<'a> Sites<'a> {
     }
 
     pub fn of(&mut self, thread: &Thread) -> Rc<Site<'a>> {
-        let folder = thread.cwd.as_deref().map(Path::as_os_str).unwrap_or_default();
-        if let Some(site) = self.by_folder.get(folder) {
+        if let Some(site) = self.by_folder.get(&thread.cwd) {
             return Rc::clone(site);
         }
         if self.by_configuration.len() >= MOST_SITES {
@@ -66,7 +74,7 @@ impl<'a> Sites<'a> {
         }
         // The project that the audit happens to run in has no say.
         self.machine.set_vars(vec![(PROJECT_VARIABLE.to_owned(), String::new())]);
-        let mut places = Places::find(self.machine, thread.cwd.as_deref());
+        let mut places = Places::find(self.machine, thread.folder());
         places.projects.retain(|folder| folder.is_dir());
         let site = self.by_configuration.entry(places.projects.clone()).or_insert_with(|| {
             let policy = self
@@ -75,86 +83,92 @@ impl<'a> Sites<'a> {
             let variables = Settings::load(self.machine, &places).variables().into();
             Rc::new(Site { policy, variables, catalog: Catalog::new(self.machine, places) })
         });
-        self.by_folder.insert(folder.to_owned(), Rc::clone(site));
+        self.by_folder.insert(thread.cwd.clone(), Rc::clone(site));
         Rc::clone(site)
     }
 }
 
 impl Site<'_> {
-    /// What the hook's rules make of a response.
-    pub fn review(&self, thread: &Thread, reply: Reply) -> Vec<Finding> {
-        let (payload, caller) = (Payload::default(), caller(self.catalog.host(), thread));
-        let mut facts = Facts::of(&payload, &self.policy, &self.catalog, caller, Request::Ordinary);
-        facts.witnesses = Witnesses::recorded(None, Some(reply));
-        findings_on_response(&facts, &self.policy)
+    /// What the hook's rules make of a response under `policy`.
+    pub fn review(&self, policy: &Policy, thread: &Thread, response: &Response) -> Vec<Finding> {
+        // At a tool call a rule has its full verdict. At other events it only advises.
+        let payload = Payload { event: Event::PreToolUse(Call::default()), ..Payload::default() };
+        let mut facts = self.facts(&payload, policy, thread, Request::Ordinary, response);
+        facts.witnesses.asked = None;
+        findings_on_response(&facts, policy)
     }
 
-    /// Each row that would have stopped the call, with a summary and whether today's files decided it.
-    /// The rows about the caller's own model are left to the findings on what ran.
-    pub fn replay<M: Message>(
-        &self,
-        machine: &Machine,
-        recorded: &Recorded<M>,
-    ) -> Vec<(Code, String, bool)> {
-        let Recorded { tool, input, line, thread, time } = *recorded;
+    /// The rules that would have stopped the call.
+    /// Those about the caller's own model are left to [`Site::review`].
+    pub fn replay(&self, machine: &Machine, recorded: &Recorded) -> Vec<Objection> {
+        let Recorded { tool, input, cwd, response, thread } = *recorded;
         // Where a link led at the time is not known, so only a policy's own name counts.
         if FILE_TOOLS.contains(&tool) && !input.raw().contains(POLICY_FILE) {
             return Vec::new();
         }
-        let cwd = line.cwd.and_then(Json::text);
+        let cwd = cwd.and_then(Json::text);
         let call = Call { tool: tool.to_owned(), input: Some(input), ..Call::default() };
         machine.set_vars(Rc::clone(&self.variables));
         let request = Request::of(&call, cwd.as_deref().map(Path::new), &self.catalog);
         if matches!(request, Request::Ordinary) {
             return Vec::new();
         }
-        let (asked, reply) = (line.requested().map(|model| ModelId::new(&model)), Reply::of(line));
-        let assumes = reads_files(&request, input);
+        let assumes_todays_files = reads_files(&request, input);
         let payload = Payload { event: Event::PreToolUse(call), ..Payload::default() };
-        let caller = caller(machine, thread);
-        let mut facts = Facts::of(&payload, &self.policy, &self.catalog, caller, request);
-        facts.witnesses = Witnesses::recorded(asked, reply);
-        facts.now = timestamp(time).unwrap_or(facts.now);
+        let facts = self.facts(&payload, &self.policy, thread, request, response);
         let decision = decide(facts, &self.policy, self.catalog.places());
-        let stopping = decision.findings.iter().filter(|finding| {
-            finding.verdict >= Verdict::Ask
-                && ![Code::BannedRunning, Code::FableRunning].contains(&finding.code)
-        });
-        // Only a model's plain name is safe to show: the rest of a call is content.
-        let target = match decision.spawns.as_slice() {
-            [(_, only)] => only
-                .model
-                .as_ref()
-                .and_then(ModelId::model)
-                .map(|model| format!(" for {}", shown(&model.family))),
-            _ => None,
+        let objection = |finding: Finding| {
+            let predicted = match finding.seen {
+                Seen::Banned { .. } | Seen::ReservedSubagent(_) | Seen::Rerouted { .. } => {
+                    return None;
+                }
+                Seen::Spawn { resolution, .. } => resolution.model,
+                _ => None,
+            };
+            // Only a model's plain name is safe to show: the rest of a call is content.
+            let family = predicted.as_ref().and_then(ModelId::model).map(|it| shown(&it.family));
+            let target = family.map(|family| format!(" for {family}")).unwrap_or_default();
+            let fate = if finding.verdict == Verdict::Ask { "put to the user" } else { "blocked" };
+            let summary = format!("{} call{target} would have been {fate}", shown(tool));
+            Some(Objection { code: finding.code, summary, predicted, assumes_todays_files })
         };
-        let summary = |verdict| {
-            let fate = if verdict == Verdict::Ask { "put to the user" } else { "blocked" };
-            format!(
-                "{} call{} would have been {fate}",
-                shown(tool),
-                target.as_deref().unwrap_or_default()
-            )
-        };
-        stopping.map(|finding| (finding.code, summary(finding.verdict), assumes)).collect()
+        let stopping = decision.findings.into_iter().filter(|it| it.verdict >= Verdict::Ask);
+        stopping.filter_map(objection).collect()
+    }
+
+    /// The model that today's definition of the thread's type names, if the call named none.
+    pub fn defined_pin(&self, thread: &Thread) -> Option<ModelId> {
+        let name = thread
+            .agent_type
+            .as_ref()
+            .filter(|_| thread.pin.is_none() && thread.skill.is_none())?;
+        self.catalog.agent(name)?.header.model.as_deref().map(ModelId::new)
+    }
+
+    fn facts<'a>(
+        &self,
+        payload: &'a Payload,
+        policy: &'a Policy,
+        thread: &Thread,
+        request: Request,
+        response: &Response,
+    ) -> Facts<'a> {
+        let caller = caller(self.catalog.host(), thread);
+        let mut facts = Facts::of(payload, policy, &self.catalog, caller, request);
+        let (answered, asked) = (response.served.model.clone(), response.served.requested.clone());
+        let reply = Some(Reply { answered, requested: asked.clone(), skill: None });
+        facts.witnesses = Witnesses::recorded(asked, reply);
+        facts.now = timestamp(response.time).unwrap_or(facts.now);
+        facts
     }
 }
 
-/// Older clients file their own housekeeping as subagents with these ids.
-const HOUSEKEEPING: [&str; 3] = ["acompact", "aside_question", "aprompt_suggestion"];
-
-/// The thread's id, if it is a real subagent.
-pub fn subagent_id(thread: &Thread) -> Option<&String> {
-    thread.agent.as_ref().filter(|id| !HOUSEKEEPING.iter().any(|start| id.starts_with(start)))
-}
-
 fn caller(host: &dyn Host, thread: &Thread) -> Caller {
-    let subagent = subagent_id(thread).map(|id| Subagent {
-        id: id.clone(),
-        agent_type: thread.agent_type.clone(),
+    let subagent = thread.subagent().map(|id| Subagent {
+        id: id.to_owned(),
+        agent_type: thread.agent_type.as_deref().map(str::to_owned),
         origin: if thread.skill.is_some() { Origin::Skill } else { Origin::Agent },
-        skill: thread.skill.clone(),
+        skill: thread.skill.as_deref().map(str::to_owned),
         ..Subagent::default()
     });
     Caller { seat: Seat::from_variable(host), subagent, transcript: None }

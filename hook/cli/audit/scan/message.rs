@@ -1,16 +1,18 @@
-//! The audit's view of a line's `message`.
+//! The audit's view of an assistant line's `message`, and of the `progress` line that can hold one.
 
+use crate::audit::ledger::Tokens;
 use modelgate_core::client::transcript::{Line, Message};
 use modelgate_core::host::json::Json;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use std::borrow::Cow;
 
 #[derive(Deserialize)]
 pub struct Body<'a, Content = Vec<Block<'a>>> {
     #[serde(borrow)]
     model: Option<Json<'a>>,
     pub id: Option<Json<'a>>,
-    usage: Option<Usage>,
+    pub usage: Option<Usage<'a>>,
     pub content: Option<Content>,
 }
 
@@ -23,12 +25,50 @@ pub struct Block<'a> {
     pub input: Option<Json<'a>>,
 }
 
+/// Its later additions stay unparsed, so that an odd one cannot cost the response.
 #[derive(Clone, Copy, Default, Deserialize)]
-struct Usage {
+pub struct Usage<'a> {
     input_tokens: Option<u32>,
     output_tokens: Option<u32>,
     cache_read_input_tokens: Option<u32>,
     cache_creation_input_tokens: Option<u32>,
+    #[serde(borrow)]
+    cache_creation: Option<Json<'a>>,
+    speed: Option<Json<'a>>,
+    iterations: Option<Json<'a>>,
+    /// An iteration has these two.
+    #[serde(rename = "type")]
+    kind: Option<Json<'a>>,
+    model: Option<Json<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Lifetimes {
+    ephemeral_5m_input_tokens: u32,
+    ephemeral_1h_input_tokens: u32,
+}
+
+/// A `progress` line. Those about a subagent hold one of its lines.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Json<'a>,
+    pub data: ProgressData<'a>,
+    #[serde(rename = "parentToolUseID")]
+    pub call: Option<Json<'a>>,
+    pub session_id: Option<Json<'a>>,
+    pub cwd: Option<Json<'a>>,
+    pub timestamp: Option<Json<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ProgressData<'a> {
+    #[serde(borrow)]
+    pub agent_id: Option<Json<'a>>,
+    pub message: Line<'a, Body<'a>>,
 }
 
 impl<Content> Message for Body<'_, Content> {
@@ -45,15 +85,46 @@ impl<'a> Body<'a> {
             Some(line.map(|Body { model, id, usage, .. }| Self { model, id, usage, content: None }))
         })
     }
+}
 
-    pub fn tokens(&self) -> [u32; 4] {
-        let Usage {
-            input_tokens,
-            output_tokens,
-            cache_read_input_tokens,
-            cache_creation_input_tokens,
-        } = self.usage.unwrap_or_default();
-        [input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens]
-            .map(Option::unwrap_or_default)
+impl<'a> Progress<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str(text).ok().filter(|line: &Self| line.kind.raw() == r#""progress""#)
+    }
+}
+
+impl<'a> Usage<'a> {
+    pub fn tokens(&self) -> Tokens {
+        let lifetimes: Lifetimes = self
+            .cache_creation
+            .and_then(|lifetimes| serde_json::from_str(lifetimes.raw()).ok())
+            .unwrap_or_default();
+        let cache_write_1h = lifetimes.ephemeral_1h_input_tokens;
+        // Behind some gateways only the sum is filled in, and five minutes is the default.
+        let rest = self.cache_creation_input_tokens.unwrap_or(0).saturating_sub(cache_write_1h);
+        Tokens {
+            input: self.input_tokens.unwrap_or(0),
+            output: self.output_tokens.unwrap_or(0),
+            cache_read: self.cache_read_input_tokens.unwrap_or(0),
+            cache_write_5m: rest.max(lifetimes.ephemeral_5m_input_tokens),
+            cache_write_1h,
+        }
+    }
+
+    pub fn is_fast(&self) -> bool {
+        self.speed.is_some_and(|speed| speed.raw() == r#""fast""#)
+    }
+
+    /// Each time that an advisor was consulted, with its model. The response's own usage leaves
+    /// those out.
+    pub fn advice(&self) -> impl Iterator<Item = (Option<Cow<'a, str>>, Self)> {
+        const ADVICE: &str = r#""advisor_message""#;
+        let iterations = self.iterations.filter(|all| all.raw().contains(ADVICE));
+        iterations
+            .into_iter()
+            .flat_map(Json::items)
+            .filter_map(|iteration| serde_json::from_str::<Self>(iteration.raw()).ok())
+            .filter(|usage| usage.kind.is_some_and(|kind| kind.raw() == ADVICE))
+            .map(|usage| (usage.model.and_then(Json::text), usage))
     }
 }

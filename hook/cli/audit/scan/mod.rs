@@ -1,61 +1,36 @@
 //! Reads transcripts on every core.
 
+mod abridge;
+mod filter;
+mod lines;
 mod message;
+mod notice;
 mod part;
+mod reply;
+
+pub use filter::Filter;
 
 use super::files::{Files, Transcript};
-use super::ledger::{Ledger, Millis, ModelKey, NO_TIME, Place};
-use super::lines::each_line;
+use super::ledger::{Ledger, Millis, Place, Served, Source, hash};
+use super::prices::Price;
 use super::replay::Sites;
 use indicatif::{ProgressBar, ProgressStyle};
-use jiff::Timestamp;
+use lines::each_line;
 use modelgate::Machine;
 use modelgate::platform::open_regular;
 use modelgate_core::Policy;
+use modelgate_core::model::ModelId;
 use part::Part;
 use std::collections::HashMap;
 use std::fs::OpenOptions;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 const MANY_FILES: usize = 256;
 /// A large file is cut into parts of this size, so that it does not leave cores idle.
 const PART_BYTES: u64 = 32 << 20;
-
-/// Which lines count.
-pub struct Filter {
-    since: Millis,
-    /// As typed, and as a full path.
-    project: Option<(PathBuf, Option<PathBuf>)>,
-    session: Option<String>,
-}
-
-impl Filter {
-    pub fn new(since: Option<Timestamp>, project: Option<&Path>, session: Option<String>) -> Self {
-        let project = project.map(|typed| (typed.to_owned(), typed.canonicalize().ok()));
-        Self { since: since.map_or(NO_TIME, |since| since.as_millisecond()), project, session }
-    }
-
-    fn admits(&self, session: &str, cwd: Option<&Path>, file: &Path) -> bool {
-        let in_project = |(typed, full): &(PathBuf, Option<PathBuf>)| {
-            let is_below = |path: &Path| {
-                path.ancestors()
-                    .any(|folder| folder.ends_with(typed) || Some(folder) == full.as_deref())
-            };
-            // The client files a session under its folder's path, with dashes for slashes.
-            let is_filed_under = |folder: &Path| {
-                folder.ends_with(typed)
-                    && folder.parent().is_some_and(|it| it.ends_with("projects"))
-            };
-            cwd.is_some_and(is_below) || file.ancestors().any(is_filed_under)
-        };
-        self.session.as_ref().is_none_or(|start| session.starts_with(start))
-            && self.project.as_ref().is_none_or(in_project)
-    }
-}
 
 pub fn scan(files: Files, filter: &Filter, policy: Option<&Policy>) -> Ledger {
     // Many files keep every core busy as they are. A few are each shared among the cores.
@@ -72,13 +47,14 @@ pub fn scan(files: Files, filter: &Filter, policy: Option<&Policy>) -> Ledger {
             filter,
             sites: Sites::new(&machine, policy),
             ledger: &ledger,
-            models: HashMap::new(),
+            served: HashMap::new(),
         };
         loop {
             let job = next.fetch_add(1, Ordering::Relaxed);
             let Some(file) = files.transcripts.get(job / lanes) else { break };
             if let Err(error) =
                 reader.read(file, job / lanes, Lane { index: job % lanes, of: lanes })
+                && filter.admits_session(file.session())
             {
                 reader.ledger().unreadable.push(format!("{}: {error}", file.path.display()));
             }
@@ -105,8 +81,18 @@ struct Reader<'a> {
     filter: &'a Filter,
     sites: Sites<'a>,
     ledger: &'a Mutex<Ledger>,
-    /// Saves taking the ledger's lock for each line.
-    models: HashMap<String, ModelKey>,
+    /// By the hash of what a line says.
+    served: HashMap<u64, Arc<Served>>,
+}
+
+/// What a line says about how a response was served.
+#[derive(Hash)]
+struct Serving<'a> {
+    model: &'a str,
+    requested: Option<&'a str>,
+    advisor: Option<&'a str>,
+    is_fast: bool,
+    source: Source,
 }
 
 impl<'a> Reader<'a> {
@@ -124,6 +110,7 @@ impl<'a> Reader<'a> {
         let mut part = Part::new(transcript, self);
         let starts = (0..found.len()).step_by(PART_BYTES as usize).skip(lane.index);
         let read = starts.step_by(lane.of).try_for_each(|start| {
+            part.begin_at(start);
             each_line(&file, start..found.len().min(start + PART_BYTES), |offset, line| {
                 part.take(line, Place::new(number, offset))
             })
@@ -132,13 +119,22 @@ impl<'a> Reader<'a> {
         read
     }
 
-    fn model(&mut self, spelling: &str) -> ModelKey {
-        if let Some(key) = self.models.get(spelling) {
-            return *key;
-        }
-        let key = self.ledger().model_key(spelling);
-        self.models.insert(spelling.to_owned(), key);
-        key
+    /// `policy` says what an id stands for, if it names no model.
+    fn served(&mut self, serving: &Serving, policy: &Policy) -> Arc<Served> {
+        let last_layer = policy.layers().last();
+        let aliases = last_layer.map(|layer| &layer.aliases).filter(|all| !all.is_empty());
+        let served = self.served.entry(hash((serving, aliases))).or_insert_with(|| {
+            let model = ModelId::new(serving.model);
+            let meant = last_layer.map(|layer| layer.interpret(&model));
+            Arc::new(Served {
+                price: Price::of(meant.as_deref().unwrap_or(&model), serving.is_fast),
+                requested: serving.requested.map(ModelId::new),
+                advisor: serving.advisor.map(ModelId::new),
+                source: serving.source,
+                model,
+            })
+        });
+        Arc::clone(served)
     }
 
     fn ledger(&self) -> MutexGuard<'a, Ledger> {

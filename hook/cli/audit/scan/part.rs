@@ -1,46 +1,117 @@
-//! From the lines of one part of a file to entries in the ledger.
+//! One core's part of a file: which of its lines are read, and whose they are.
 
 use super::Reader;
-use super::message::{Block, Body};
+use super::abridge::abridge;
+use super::message::{Body, Progress};
+use super::notice::Notice;
 use crate::audit::files::Transcript;
 use crate::audit::ledger::{
-    AgentCall, Fallback, Millis, NO_MODEL, NO_TIME, Place, Refusal, Response, Thread, ThreadKey,
-    hash,
+    Damage, Millis, NO_TIME, Name, Place, Response, Source, Thread, ThreadKey, hash,
 };
-use crate::audit::replay::{Recorded, Site};
+use crate::audit::replay::Site;
 use memchr::memmem::Finder;
 use modelgate_core::client::agent_meta::AgentMeta;
+use modelgate_core::client::transcript::ASSISTANT_MARK;
 use modelgate_core::host::json::Json;
-
-use modelgate_core::client::transcript::{ASSISTANT_MARK, Line};
 use modelgate_core::host::text::decode;
-use modelgate_core::model::ModelId;
-
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-static ASSISTANT: LazyLock<Finder> = LazyLock::new(|| Finder::new(ASSISTANT_MARK));
-static FALLBACK: LazyLock<Finder> = LazyLock::new(|| Finder::new("_fallback\""));
-static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"toolUseResult\""));
-static AGENT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"agentId\""));
+/// Bytes that a kind of line must hold. Inside a JSON string a quote is escaped, so text cannot.
+struct Marks {
+    assistant: Finder<'static>,
+    progress: Finder<'static>,
+    result: Finder<'static>,
+    user: Finder<'static>,
+    fallback: Finder<'static>,
+    error: Finder<'static>,
+    code: Finder<'static>,
+}
+
+static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks {
+    assistant: Finder::new(ASSISTANT_MARK),
+    progress: Finder::new(r#""type":"progress""#),
+    result: Finder::new(r#""tool_use_id""#),
+    user: Finder::new(r#""user""#),
+    fallback: Finder::new(r#"_fallback""#),
+    error: Finder::new(r#""is_error""#),
+    code: Finder::new("MODEL"),
+});
+
 /// A fallback notice is short, so longer lines are not searched for one.
-const LONGEST_NOTICE: usize = 8 << 10;
+const LONGEST_FALLBACK: usize = 8 << 10;
+/// Within this many bytes the client writes a `progress` line's type, and begins a result's text.
+const HEAD_BYTES: usize = 1 << 10;
 
 pub struct Part<'p, 'a> {
     file: &'p Transcript,
-    reader: &'p mut Reader<'a>,
-    responses: Vec<Response>,
-    /// The thread of the last line. Its key is absent if the filter leaves it out.
-    thread: Option<(Thread, Option<ThreadKey>, Rc<Site<'a>>)>,
-    /// Agent calls whose results have not come yet.
-    awaited: usize,
+    /// The subagent whose file it is.
+    own_agent: Option<&'p str>,
+    pub(super) reader: &'p mut Reader<'a>,
+    pub(super) responses: Vec<Response>,
+    /// The calls whose results matter and have not come yet.
+    pub(super) awaited: HashMap<u64, Awaited>,
+    /// Until there are this many responses, a result can be that of a call in another part.
+    blind_until: usize,
+    /// The threads that have been met, by the hash of their session and agent.
+    writers: HashMap<u64, Rc<Writer<'a>>>,
     damaged: usize,
+    /// Room for a line without its prose.
+    abridged: Vec<u8>,
+}
+
+/// Why a call's result matters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Awaited {
+    /// It names the agents that the call started.
+    Spawn,
+    /// The policy refuses the call, so it matters whether it ran.
+    Refused,
+}
+
+/// What a line says about its thread.
+pub struct Envelope<'a> {
+    pub session: Option<Json<'a>>,
+    pub cwd: Option<Json<'a>>,
+    pub agent: Whose<'a>,
+    pub skill: Option<String>,
+}
+
+pub enum Whose<'a> {
+    /// The file's thread, or for a sidechain in a session's file, this agent.
+    File { is_sidechain: bool, agent: Option<Json<'a>> },
+    /// The agent that a `progress` line is about.
+    Child { agent: Option<Json<'a>>, call: Option<Json<'a>> },
+}
+
+/// A thread that has lines here.
+pub struct Writer<'a> {
+    pub thread: Thread,
+    /// Absent if the filter leaves the thread out.
+    pub key: Option<ThreadKey>,
+    pub site: Rc<Site<'a>>,
 }
 
 impl<'p, 'a> Part<'p, 'a> {
     pub(super) fn new(file: &'p Transcript, reader: &'p mut Reader<'a>) -> Self {
-        Self { file, reader, responses: Vec::new(), thread: None, awaited: 0, damaged: 0 }
+        let (awaited, writers) = Default::default();
+        Self {
+            file,
+            own_agent: file.agent(),
+            reader,
+            responses: Vec::new(),
+            awaited,
+            blind_until: 0,
+            writers,
+            damaged: 0,
+            abridged: Vec::new(),
+        }
+    }
+
+    pub fn begin_at(&mut self, offset: u64) {
+        // The first response may have begun in the part before. The second follows its results.
+        self.blind_until = if offset > 0 { self.responses.len() + 2 } else { 0 };
     }
 
     /// Takes in a line, which is absent if it is too long.
@@ -51,178 +122,168 @@ impl<'p, 'a> Part<'p, 'a> {
     }
 
     pub fn finish(mut self) {
+        let session = (self.damaged > 0).then(|| self.admitted_session()).flatten();
         let mut ledger = self.reader.ledger();
         ledger.responses.append(&mut self.responses);
-        ledger.damaged_lines += self.damaged;
+        if let Some(session) = session {
+            let damage = ledger.damage.entry(self.file.path.clone());
+            damage.or_insert(Damage { lines: 0, session }).lines += self.damaged;
+        }
+    }
+
+    /// The session that this file is of, unless the filter leaves it out.
+    fn admitted_session(&self) -> Option<Name> {
+        let by_path = self.file.session();
+        if self.writers.is_empty() {
+            return self
+                .reader
+                .filter
+                .admits(by_path, None, &self.file.path)
+                .then(|| by_path.into());
+        }
+        let admitted = self.writers.values().filter(|writer| writer.key.is_some());
+        admitted.map(|writer| writer.thread.session.clone()).min_by_key(|id| **id != *by_path)
     }
 
     /// `None` if the line is damaged. A line that cannot matter is only checked for its braces.
     fn line(&mut self, bytes: &[u8], place: Place) -> Option<()> {
-        let is_notice = || bytes.len() < LONGEST_NOTICE && FALLBACK.find(bytes).is_some();
-        let result = || bytes.get(RESULT.find(bytes)?..);
-        let names_agent =
-            || self.awaited > 0 && result().is_some_and(|result| AGENT.find(result).is_some());
-        if ASSISTANT.find(bytes).is_none() && !is_notice() && !names_agent() {
-            let bare = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
-            return matches!(bare, [] | [b'{', .., b'}']).then_some(());
+        if MARKS.assistant.find(bytes).is_some() {
+            let mut short = std::mem::take(&mut self.abridged);
+            abridge(bytes, &mut short);
+            let read = self.line_with_reply(bytes, &decode(&short), place);
+            self.abridged = short;
+            return read;
         }
-        let text = decode(bytes);
-        let Some(line) = Body::line(&text) else {
-            let kind = Json::parse(&text).ok()?.get("type")?;
-            return (kind.raw().as_bytes() != ASSISTANT_MARK).then_some(());
+        if self.may_be_notice(bytes) {
+            return self.notice_in(&decode(bytes), place);
+        }
+        let bare = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
+        matches!(bare, [] | [b'{', .., b'}']).then_some(())
+    }
+
+    fn may_be_notice(&self, bytes: &[u8]) -> bool {
+        if is_likely_progress(bytes) {
+            return false;
+        }
+        let Some(at) = MARKS.result.find(bytes) else {
+            return (self.own_agent.is_none() && MARKS.user.find(bytes).is_some())
+                || (bytes.len() < LONGEST_FALLBACK && MARKS.fallback.find(bytes).is_some());
         };
-        let time = line.timestamp.and_then(|time| time.text()?.parse::<jiff::Timestamp>().ok());
-        let time = time.map_or(NO_TIME, |time| time.as_millisecond());
-        if time >= self.reader.filter.since {
-            match line.answered() {
-                Some(model) => drop(self.reply(&line, &model, time, place)),
-                None => drop(self.notice(&line, Json::parse(&text).ok()?, time)),
-            }
-        }
-        Some(())
-    }
-
-    fn reply(&mut self, line: &Line<Body>, model: &str, time: Millis, place: Place) -> Option<()> {
-        let (thread, body) = (self.thread(line)?, line.message.as_ref()?);
-        let response = Response {
-            id: body.id.filter(|id| id.raw().len() > 2).map_or(hash(place), |id| hash(id.raw())),
-            time,
-            place,
-            thread,
-            model: self.reader.model(model),
-            requested: line.requested().map_or(NO_MODEL, |model| self.reader.model(&model)),
-            advisor: line
-                .advisor_model
-                .and_then(Json::text)
-                .map_or(NO_MODEL, |model| self.reader.model(&model)),
-            tokens: body.tokens(),
+        let is_awaited = || {
+            // `"tool_use_id": "ID"` has the id after its third quote.
+            let id = bytes.get(at..)?.split(|byte| *byte == b'"').nth(3)?;
+            self.awaited.get(&hash(str::from_utf8(id).ok()?))
         };
-        // A response's lines mostly follow each other, and the usage grows from one to the next.
-        match self.responses.last_mut() {
-            Some(last) if last.id == response.id && last.output() <= response.output() => {
-                last.tokens = response.tokens
-            }
-            _ => self.responses.push(response),
-        }
-        for (index, block) in body.content.iter().flatten().enumerate() {
-            self.call(
-                line,
-                block,
-                &response,
-                block.id.and_then(Json::text).map_or(hash((place, index)), hash),
-            );
-        }
-        Some(())
+        self.responses.len() < self.blind_until
+            || (!self.awaited.is_empty() && is_awaited().is_some())
+            || (MARKS.code.find(head(bytes)).is_some() && MARKS.error.find(bytes).is_some())
     }
 
-    fn call(
-        &mut self,
-        line: &Line<Body>,
-        block: &Block,
-        response: &Response,
-        call: u64,
-    ) -> Option<()> {
-        let (tool, input) = (block.name?.text()?, block.input?);
-        if let ("Agent" | "Task", Some(id)) = (&*tool, block.id.and_then(Json::name)) {
-            let [agent_type, pin] =
-                input.fields(["subagent_type", "model"]).map(|field| field.and_then(Json::name));
-            self.reader.ledger().agent_calls.insert(
-                id,
-                AgentCall {
-                    caller: response.thread,
-                    agent_type,
-                    pin: pin.as_deref().map(ModelId::new),
-                },
-            );
-            self.awaited += 1;
-        }
-        let (thread, _, site) = self.thread.as_ref()?;
-        let recorded = Recorded { tool: &tool, input, line, thread, time: response.time };
-        for (code, summary, assumes_todays_files) in
-            site.replay(self.reader.sites.machine, &recorded)
-        {
-            let refusal = Refusal {
-                call,
-                response: response.id,
-                thread: response.thread,
-                time: response.time,
-                code,
-                summary,
-                assumes_todays_files,
-            };
-            self.reader.ledger().refusals.push(refusal);
-        }
-        Some(())
-    }
-
-    /// A fallback, or the result that ties a subagent to its call.
-    fn notice(&mut self, line: &Line<Body>, json: Json, time: Millis) -> Option<()> {
-        let [kind, subtype, from, to, result, message] = json.fields([
-            "type",
-            "subtype",
-            "originalModel",
-            "fallbackModel",
-            "toolUseResult",
-            "message",
-        ]);
-        if kind?.text()? == "system" && subtype?.text()?.ends_with("_fallback") {
-            let (from, to) = (ModelId::new(&from?.text()?), ModelId::new(&to?.text()?));
-            let thread = self.thread(line)?;
-            self.reader.ledger().fallbacks.push(Fallback { thread, time, from, to });
+    fn line_with_reply(&mut self, bytes: &[u8], abridged: &str, place: Place) -> Option<()> {
+        // Trying the likely kind first saves reading the line twice.
+        if is_likely_progress(bytes) && self.progress(abridged, place).is_some() {
             return Some(());
         }
-        let call = message?.get("content")?.items().first()?.get("tool_use_id")?.name()?;
-        let mut ledger = self.reader.ledger();
-        ledger.agent_calls.get(&call)?;
-        self.awaited = self.awaited.saturating_sub(1);
-        ledger.call_of_agent.insert(result?.get("agentId")?.name()?, call);
+        let Some(line) = Body::line(abridged) else {
+            let kind = Json::parse(abridged).ok()?.get("type")?;
+            return (kind.raw().as_bytes() != ASSISTANT_MARK).then_some(());
+        };
+        if line.answered().is_some() {
+            let agent = Whose::File { is_sidechain: line.is_sidechain(), agent: line.agent_id };
+            let envelope =
+                Envelope { session: line.session_id, cwd: line.cwd, agent, skill: line.skill() };
+            self.reply(&line, envelope, millis(line.timestamp), Source::OwnLine, place);
+        } else if line.message.is_some() || self.progress(abridged, place).is_none() {
+            self.notice_in(&decode(bytes), place)?;
+        }
         Some(())
     }
 
-    /// The thread of a line, unless the filter leaves it out.
-    fn thread(&mut self, line: &Line<Body>) -> Option<ThreadKey> {
-        let (session, agent) =
-            (line.session_id.and_then(Json::text), line.agent_id.and_then(Json::text));
-        let session = session.as_deref().unwrap_or_else(|| self.file.session());
-        let agent = match self.file.agent() {
-            None if line.is_sidechain() => Some(agent.as_deref().unwrap_or_default()),
-            own_file => own_file,
-        };
-        if !self
-            .thread
-            .as_ref()
-            .is_some_and(|(known, ..)| known.session == session && known.agent.as_deref() == agent)
-        {
-            let cwd = line.cwd.and_then(Json::name).map(PathBuf::from);
-            let is_admitted = self.reader.filter.admits(session, cwd.as_deref(), &self.file.path);
-            let thread = Thread {
-                session: session.to_owned(),
-                agent: agent.map(str::to_owned),
-                cwd,
-                ..self.described(line)
-            };
-            let key = is_admitted.then(|| self.reader.ledger().thread_key(thread.clone()));
-            let site = self.reader.sites.of(&thread);
-            self.thread = Some((thread, key, site));
-        }
-        self.thread.as_ref()?.1
+    fn progress(&mut self, text: &str, place: Place) -> Option<()> {
+        let Progress { data, call, session_id, cwd, timestamp, .. } = Progress::parse(text)?;
+        let agent = Whose::Child { agent: data.agent_id, call };
+        let envelope = Envelope { session: session_id, cwd, agent, skill: None };
+        let time = millis(data.message.timestamp.or(timestamp));
+        self.reply(&data.message, envelope, time, Source::Progress, place);
+        Some(())
     }
 
-    /// What a subagent's path, meta file and first line say about it.
-    fn described(&self, line: &Line<Body>) -> Thread {
-        let meta = self
-            .file
-            .agent()
-            .and_then(|_| AgentMeta::read(self.reader.sites.machine, &self.file.path));
-        let AgentMeta { agent_type, teammate_type, is_skill, skill, call, pin } =
-            meta.unwrap_or_default();
-        Thread {
-            agent_type: teammate_type.or(agent_type),
-            call,
-            pin,
-            skill: skill.or_else(|| line.skill().filter(|_| is_skill)),
-            workflow: self.file.workflow().map(str::to_owned),
-            ..Thread::default()
+    fn notice_in(&mut self, text: &str, place: Place) -> Option<()> {
+        match Notice::parse(text) {
+            Some(notice) => drop(self.notice(&notice, place)),
+            None => drop(Json::parse(text).ok().filter(|line| line.is_object())?),
         }
+        Some(())
     }
+
+    /// The thread of a line, unless the filter leaves out either.
+    pub(super) fn writer(
+        &mut self,
+        envelope: Envelope,
+        time: Millis,
+    ) -> Option<(ThreadKey, Rc<Writer<'a>>)> {
+        if time < self.reader.filter.since {
+            return None;
+        }
+        let session = envelope.session.and_then(Json::text);
+        let session = session.as_deref().unwrap_or_else(|| self.file.session());
+        let named = |agent: Option<_>| Some(agent.and_then(Json::text).unwrap_or_default());
+        let agent = match (&envelope.agent, self.own_agent) {
+            (&Whose::Child { agent, call }, _) => named(agent.or(call)),
+            (_, Some(own)) => Some(own.into()),
+            (&Whose::File { is_sidechain: true, agent }, None) => named(agent),
+            (Whose::File { .. }, None) => None,
+        };
+        let id = hash((session, &agent));
+        let writer = self.writers.get(&id).cloned().unwrap_or_else(|| {
+            let writer = Rc::new(self.meet(session, agent.as_deref(), envelope));
+            self.writers.insert(id, Rc::clone(&writer));
+            writer
+        });
+        Some((writer.key?, writer))
+    }
+
+    /// Enters a thread, with what its path, its meta file and its first line say about it.
+    fn meet(&mut self, session: &str, agent: Option<&str>, envelope: Envelope) -> Writer<'a> {
+        let (file, machine) = (self.file, self.reader.sites.machine);
+        let (meta, workflow) = match envelope.agent {
+            Whose::Child { call, .. } => {
+                (AgentMeta { call: call.and_then(Json::name), ..AgentMeta::default() }, None)
+            }
+            Whose::File { .. } => {
+                let meta = file.agent().and_then(|_| AgentMeta::read(machine, &file.path));
+                (meta.unwrap_or_default(), file.workflow())
+            }
+        };
+        let skill = meta.skill.or(envelope.skill.filter(|_| meta.is_skill));
+        let mut ledger = self.reader.ledger();
+        let mut name = |text: Option<&str>| text.map(|text| ledger.names.get(text));
+        let thread = Thread {
+            session: name(Some(session)).unwrap_or_default(),
+            agent: agent.map(Name::from),
+            agent_type: name(meta.teammate_type.or(meta.agent_type).as_deref()),
+            skill: name(skill.as_deref()),
+            workflow: name(workflow),
+            call: meta.call.map(hash),
+            pin: name(meta.pin.as_ref().map(|pin| pin.as_str())),
+            cwd: name(envelope.cwd.and_then(Json::name).as_deref()),
+        };
+        let is_admitted = self.reader.filter.admits(session, thread.folder(), &file.path);
+        let key = is_admitted.then(|| ledger.thread_key(&thread));
+        drop(ledger);
+        Writer { site: self.reader.sites.of(&thread), thread, key }
+    }
+}
+
+fn head(line: &[u8]) -> &[u8] {
+    line.get(..HEAD_BYTES).unwrap_or(line)
+}
+
+fn is_likely_progress(line: &[u8]) -> bool {
+    MARKS.progress.find(head(line)).is_some()
+}
+
+pub fn millis(timestamp: Option<Json>) -> Millis {
+    let time = timestamp.and_then(|time| time.text()?.parse::<jiff::Timestamp>().ok());
+    time.map_or(NO_TIME, |time| time.as_millisecond())
 }

@@ -1,0 +1,236 @@
+//! The policy lines that would have changed this history most.
+//!
+//! Each candidate is parsed as a policy and put before the hook's rules, so it does what it says.
+
+use super::findings::{History, agent_limit};
+use super::ledger::{Response, Thread, Totals, Track};
+use super::prices::{Cost, Price};
+use super::replay::{Site, Sites};
+use crate::screen::count;
+use modelgate_core::client::places::{POLICY_FILE, Scope};
+use modelgate_core::model::ModelId;
+use modelgate_core::policy::{Layer, Role};
+use modelgate_core::{Policy, Verdict};
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+const MOST: usize = 3;
+/// Dearest first.
+const CHEAP_FAMILIES: [&str; 2] = ["sonnet", "haiku"];
+const ROUND_LIMITS: [u32; 6] = [5, 10, 25, 50, 100, 250];
+
+#[derive(Serialize)]
+pub struct Advice {
+    /// TOML.
+    pub policy: String,
+    pub moved: Option<Moved>,
+    pub stopped: Option<Work>,
+}
+
+#[derive(Serialize)]
+pub struct Moved {
+    #[serde(flatten)]
+    work: Work,
+    to: String,
+    /// The same tokens at that model's prices.
+    #[serde(rename = "estimated_usd")]
+    estimate: Cost,
+}
+
+/// What a line would have changed, and what that really cost.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Work {
+    agents: usize,
+    /// Those of main threads, which are not agents.
+    main_thread_responses: usize,
+    #[serde(rename = "usd")]
+    cost: Cost,
+}
+
+struct Trial<'t, 'a> {
+    history: &'t History<'a>,
+    sites: &'t mut Sites<'a>,
+    /// The layers that apply outside any project, which is where the lines would go.
+    base: &'t Site<'a>,
+}
+
+pub fn all<'a>(history: &History<'a>, sites: &mut Sites<'a>) -> Vec<Advice> {
+    let base = sites.of(&Thread::default());
+    let mut trial = Trial { history, sites, base: &base };
+    let mut all =
+        Vec::from_iter([trial.pin_to(), trial.allowed(), trial.budget()].into_iter().flatten());
+    all.extend(trial.bans());
+    all.sort_by_key(|advice| Reverse(advice.cost()));
+    all.truncate(MOST);
+    all
+}
+
+impl Trial<'_, '_> {
+    fn cheap_families(&self) -> Vec<&'static str> {
+        let policy = &self.base.policy;
+        let is_allowed =
+            |id: ModelId| !policy.reserves(&id) && policy.ban(&id, Role::Subagent).is_none();
+        CHEAP_FAMILIES.into_iter().filter(|family| is_allowed(ModelId::new(family))).collect()
+    }
+
+    /// For agents that inherited a model that the policy refuses already, or were moved off one.
+    fn pin_to(&mut self) -> Option<Advice> {
+        let target =
+            *self.cheap_families().first().filter(|_| self.base.policy.pin_to().is_none())?;
+        let lines = format!("[subagents]\npin_to = \"{target}\"");
+        self.replay(lines, Some(target), |track, _| track.thread.subagent().is_some()).0
+    }
+
+    /// The mildest list that rules out a model that agents really used.
+    fn allowed(&mut self) -> Option<Advice> {
+        let families = self.cheap_families();
+        (0..families.len()).find_map(|dearest| {
+            let allowed @ [target, ..] = families.get(dearest..)? else { return None };
+            let lines = format!("[subagents]\nallowed = {allowed:?}\npin_to = \"{target}\"");
+            let (advice, refuses_more) =
+                self.replay(lines, Some(target), |track, _| track.thread.subagent().is_some());
+            advice.filter(|_| refuses_more)
+        })
+    }
+
+    /// A round limit that nine in ten of the other prompts with agents stay within.
+    fn budget(&self) -> Option<Advice> {
+        let fan_outs = self.history.fan_outs;
+        let mut sizes: Vec<_> = fan_outs.iter().map(|fan_out| fan_out.agents.len()).collect();
+        sizes.sort_unstable();
+        sizes.pop();
+        let usual = sizes.get(sizes.len() * 9 / 10).copied().unwrap_or(0);
+        let limit = ROUND_LIMITS.into_iter().find(|limit| *limit as usize >= usual)?;
+        let mut work = Work::default();
+        for agent in fan_outs.iter().flat_map(|fan_out| fan_out.beyond(limit)) {
+            work.add(*agent, agent.responses);
+        }
+        let is_tighter = agent_limit(&self.base.policy).is_none_or(|has| limit < has);
+        let stopped = Some(work.if_any().filter(|_| is_tighter)?);
+        Some(Advice { policy: format!("[budget]\nagents = {limit}"), moved: None, stopped })
+    }
+
+    /// For a model that only ever came as a fallback. A ban would not touch what was chosen.
+    fn bans(&mut self) -> Vec<Advice> {
+        let ledger = self.history.ledger;
+        let mut fallen = BTreeMap::<_, (_, HashSet<_>)>::new();
+        for fallback in &ledger.fallbacks {
+            if let Some(model) = fallback.to.model().filter(|model| model.version.is_some()) {
+                let (_, threads) =
+                    fallen.entry(model.to_string()).or_insert((model, HashSet::new()));
+                threads.insert(fallback.thread);
+            }
+        }
+        let ban = |(name, (model, threads)): (String, (_, HashSet<_>))| {
+            let is_its = |response: &Response| response.served.model.model() == Some(model);
+            let mut its = ledger.responses.iter().filter(|response| is_its(response));
+            let was_never_chosen = its.all(|response| threads.contains(&response.thread));
+            let lines = was_never_chosen.then(|| format!("banned = [{name:?}]"))?;
+            self.replay(lines, None, |_, response| is_its(response)).0
+        };
+        fallen.into_iter().filter_map(ban).collect()
+    }
+
+    /// What adding `lines` would have done to the responses that they can be about, and whether
+    /// they refuse anything new. With a `target`, an agent that named no model moves there.
+    fn replay(
+        &mut self,
+        lines: String,
+        target: Option<&str>,
+        is_about: impl Fn(Track, &Response) -> bool,
+    ) -> (Option<Advice>, bool) {
+        let (before, target) = (&*self.base.policy, target.and_then(Price::newest));
+        let added = Layer::parse(Scope::User, POLICY_FILE.into(), &lines);
+        let after = Policy::new(before.layers().iter().cloned().chain([added]).collect());
+        let (mut moved, mut stopped) = (Work::default(), Work::default());
+        let (mut estimate, mut refuses_more) = (Cost::default(), false);
+        for track in self.history.ledger.tracks() {
+            let is_refused = |policy, response: &Response| {
+                let findings = self.base.review(policy, track.thread, response);
+                findings.iter().any(|finding| finding.verdict >= Verdict::Ask)
+            };
+            let was_moved = self.history.logged.was_moved(&track);
+            let (mut old, mut new) = (Vec::new(), Vec::new());
+            for run in track.own().chunk_by(Response::is_like) {
+                let Some(first) = run.first().filter(|first| is_about(track, first)) else {
+                    continue;
+                };
+                match is_refused(&after, first) {
+                    true if !is_refused(before, first) => new.extend(run),
+                    true => old.extend(run),
+                    // The mod moved it to a dearer model than `pin_to` would have.
+                    false if was_moved && is_dearer(first, &target) => old.extend(run),
+                    false => {}
+                }
+            }
+            if (old.is_empty() && new.is_empty()) || self.history.logged.was_allowed(&track) {
+                continue;
+            }
+            refuses_more |= !new.is_empty();
+            match &target {
+                Some((_, price)) if was_moved || self.names_no_model(track.thread) => {
+                    new.append(&mut old);
+                    estimate += new.iter().map(|it| price.cost(it.tokens)).sum();
+                    moved.add(track, new);
+                }
+                _ => stopped.add(track, new),
+            }
+        }
+        let moved = moved.if_any().zip(target);
+        let moved = moved.map(|(work, (to, _))| Moved { work, to: to.to_string(), estimate });
+        let advice = Advice { policy: lines, moved, stopped: stopped.if_any() };
+        (Some(advice).filter(|it| it.moved.is_some() || it.stopped.is_some()), refuses_more)
+    }
+
+    /// Only such an agent is moved. One that names a refused model is refused, as a fork is.
+    fn names_no_model(&mut self, agent: &Thread) -> bool {
+        let defined_pin = self.sites.of(agent).defined_pin(agent);
+        let pin = agent.pin.as_deref().or(defined_pin.as_ref().map(ModelId::as_str));
+        pin.is_none_or(|pin| pin.eq_ignore_ascii_case("inherit"))
+            && agent.agent_type.as_deref() != Some("fork")
+    }
+}
+
+fn is_dearer(response: &Response, target: &Option<(ModelId, Price)>) -> bool {
+    target.as_ref().is_some_and(|(_, price)| response.cost() > price.cost(response.tokens))
+}
+
+impl Work {
+    fn add<'a>(&mut self, track: Track, responses: impl IntoIterator<Item = &'a Response>) {
+        let used = Totals::of(responses);
+        self.cost += used.cost;
+        match track.thread.subagent() {
+            Some(_) => self.agents += usize::from(used.responses > 0),
+            None => self.main_thread_responses += used.responses as usize,
+        }
+    }
+
+    fn if_any(self) -> Option<Self> {
+        (self.agents + self.main_thread_responses > 0).then_some(self)
+    }
+
+    fn name(&self) -> String {
+        let parts = [(self.agents, "agent"), (self.main_thread_responses, "main-thread response")];
+        let parts = parts.into_iter().filter(|(number, _)| *number > 0);
+        parts.map(|(number, noun)| count(number, noun)).collect::<Vec<_>>().join(" and ")
+    }
+}
+
+impl Advice {
+    /// One sentence for what it would have moved, and one for what it would have stopped.
+    pub fn effects(&self) -> impl Iterator<Item = String> {
+        let moved = self.moved.as_ref().map(|Moved { work, to, estimate }| {
+            let (name, cost) = (work.name(), work.cost);
+            format!("Would have moved {name} to {to}: an estimated {estimate} instead of {cost}.")
+        });
+        let stopped = self
+            .stopped
+            .map(|work| format!("Would have stopped {} that cost {}.", work.name(), work.cost));
+        moved.into_iter().chain(stopped)
+    }
+
+    fn cost(&self) -> Cost {
+        self.moved.iter().map(|moved| moved.work).chain(self.stopped).map(|work| work.cost).sum()
+    }
+}

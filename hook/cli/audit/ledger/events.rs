@@ -1,0 +1,68 @@
+//! What a transcript records besides responses. Calls and responses go by the hash of their id.
+
+use super::{Millis, Name, Place, ThreadKey};
+use modelgate_core::Code;
+use modelgate_core::model::ModelId;
+
+/// A call that can start agents.
+pub struct SpawnCall {
+    pub caller: ThreadKey,
+    pub response: u64,
+    pub agent_type: Option<Name>,
+    pub pin: Option<Name>,
+}
+
+/// How a call ended.
+pub struct CallResult {
+    pub time: Millis,
+    pub is_error: bool,
+    /// Whether the client says that the call never reached its tool.
+    pub is_denial: bool,
+    /// The model that the client says its agent got.
+    pub resolved: Option<Name>,
+}
+
+/// A recorded call that the policy refuses today.
+pub struct Refusal {
+    pub call: u64,
+    pub response: u64,
+    pub thread: ThreadKey,
+    pub time: Millis,
+    pub code: Code,
+    pub summary: Name,
+    /// The model that the rules expect its agents to get.
+    pub predicted: Option<Name>,
+    pub assumes_todays_files: bool,
+}
+
+/// A call or a request that ended with one of modelgate's codes.
+pub struct Stop {
+    /// The call, or the line that stands in for the response.
+    pub id: u64,
+    pub thread: ThreadKey,
+    pub time: Millis,
+    pub place: Place,
+    pub code: Code,
+    pub of: Stopped,
+}
+
+pub enum Stopped {
+    /// A request to this model.
+    Request(Name),
+    /// A call, unless the tool itself wrote the code: only a denial is the client's word.
+    Call { is_denial: bool },
+}
+
+pub struct Fallback {
+    pub thread: ThreadKey,
+    pub time: Millis,
+    pub from: ModelId,
+    pub to: ModelId,
+}
+
+/// A file with lines that cannot be read.
+pub struct Damage {
+    pub lines: usize,
+    /// The session that the file belongs to.
+    pub session: Name,
+}

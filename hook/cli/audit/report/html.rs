@@ -1,0 +1,164 @@
+//! The report as one page. It has no script, and fetches nothing.
+
+use super::chart::{Chart, colour};
+use super::groups::{Group, InProject};
+use super::sentences::more;
+use super::spending::ModelUse;
+use super::timeline::{self, Node, Row};
+use super::{Report, minute, short};
+use crate::audit::prices::Cost;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use modelgate_core::host::text::shown;
+
+const PROJECTS_PER_CODE: usize = 20;
+const FINDINGS_PER_PROJECT: usize = 20;
+
+pub fn page(report: &Report) -> String {
+    let (groups, skipped) = (report.groups(), report.skipped());
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { "modelgate audit" }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                h1 { "modelgate audit" }
+                (answer(report))
+                @if !report.costliest.is_empty() {
+                    (sessions(report))
+                    @if let Some(roots) = &report.timeline { (tree(roots)) }
+                    @if let Some(chart) = Chart::of(report) { (chart.draw(report)) }
+                    (models(&report.models))
+                }
+                @for groups in groups.chunk_by(|a, b| a.outcome == b.outcome) {
+                    @if let Some(first) = groups.first() { h2 { (first.outcome.title()) } }
+                    @for it in groups { (group(report, it)) }
+                }
+                @if let Some(assumptions) = report.assumptions() { p.faint { (assumptions) } }
+                @if !skipped.is_empty() {
+                    h2 { "Skipped" }
+                    ul { @for file in &skipped { li { (file) } } }
+                }
+                @if report.sessions > 0 { (what_to_do(report)) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn answer(report: &Report) -> Markup {
+    html! {
+        .cards {
+            @for figure in report.figures() {
+                .card { (figure.label) strong.alarming[figure.is_alarming] { (figure.value) } small { (figure.detail) } }
+            }
+        }
+        p.faint { (report.about_prices().join(" ")) }
+    }
+}
+
+/// A bar for the main thread's part of `cost`, and a paler one for the subagents'.
+fn bar(cost: Cost, subagents: Cost, most: Cost, colour: &str) -> Markup {
+    let (whole, pale) = (cost.share_of(most) * 100.0, subagents.share_of(most) * 100.0);
+    html! {
+        .bar style={ "color:" (colour) } {
+            span style=(format!("width:{:.1}%", whole - pale)) {}
+            span.pale style=(format!("width:{pale:.1}%")) {}
+        }
+    }
+}
+
+fn sessions(report: &Report) -> Markup {
+    let most = report.costliest.first().map(|it| it.cost).unwrap_or_default();
+    html! {
+        h2 {
+            @if report.timeline.is_some() { "Session" } @else { "Costliest sessions" }
+            " " small { "The pale part of a bar went to subagents." }
+        }
+        @for it in &report.costliest {
+            .row {
+                b.cost { (it.cost) }
+                div { (it.project) " " small { (it.date()) " " code { (it.id()) } } }
+                (bar(it.cost, it.subagents, most, "var(--faint)"))
+                small { @if let Some(fan_out) = it.fan_out() { "Largest fan-out: " (fan_out) } }
+            }
+        }
+        @if let Some(more) = more(report.sessions - report.costliest.len(), "session") { p.faint { (more) } }
+    }
+}
+
+fn models(models: &[ModelUse]) -> Markup {
+    let most = models.first().map(|it| it.used.all.cost).unwrap_or_default();
+    html! {
+        h2 { "Models" }
+        @for (rank, ModelUse { model, used }) in models.iter().enumerate() {
+            .row {
+                b.cost { (used.all.cost) }
+                div { span.swatch style={ "background:" (colour(rank)) } {} (shown(model)) }
+                (bar(used.all.cost, used.subagents.cost, most, colour(rank)))
+                small {
+                    (short(used.all.responses)) " responses, " (short(used.all.tokens())) " tokens"
+                    @if used.subagents.responses > 0 { "; subagents " (used.subagents.cost) }
+                }
+            }
+        }
+    }
+}
+
+fn tree(roots: &[Node]) -> Markup {
+    html! {
+        h2 { "Timeline" }
+        @for Row { name, stretch } in timeline::rows(roots) {
+            .row.plain {
+                b.cost { (stretch.cost) }
+                code.tree { (name) }
+                small {
+                    (stretch.label()) " " (stretch.time.map(minute).unwrap_or_default()) ", "
+                    (short(stretch.responses)) " responses, " (short(stretch.tokens)) " tokens"
+                }
+            }
+        }
+    }
+}
+
+fn group(report: &Report, group: &Group) -> Markup {
+    let most = report.most(PROJECTS_PER_CODE);
+    html! {
+        h3 { code { (group.kind.code()) } " " small { (group.kind.title()) ": " (group.sum) } }
+        @for it in group.projects.iter().take(most) { (in_project(report, it)) }
+        @if let Some(more) = more(group.projects.len().saturating_sub(most), "project") { p.faint { (more) } }
+    }
+}
+
+fn in_project(report: &Report, it: &InProject) -> Markup {
+    let most = report.most(FINDINGS_PER_PROJECT);
+    html! {
+        details {
+            summary { (it.project) " " small { (it.sum) } }
+            @for [cost, time, session, summary] in it.findings.iter().take(most).map(|it| it.cells()) {
+                .row.plain { b.cost { (cost) } div { (summary) } small { (time) " " code { (session) } } }
+            }
+            @if let Some(more) = more(it.findings.len().saturating_sub(most), "finding") { p.faint { (more) } }
+        }
+    }
+}
+
+fn what_to_do(report: &Report) -> Markup {
+    html! {
+        h2 { "What to do" }
+        @for sentence in report.first_step().iter().chain(&report.about_advice()) {
+            p { @for (index, piece) in sentence.split('`').enumerate() {
+                @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+            } }
+        }
+        .cards.wide {
+            @for advice in &report.advice {
+                .card { pre { (advice.policy) } @for effect in advice.effects() { p { (effect) } } }
+            }
+        }
+    }
+}
