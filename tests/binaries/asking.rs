@@ -123,3 +123,20 @@ fn a_skill_is_blocked_on_a_client_whose_mods_cannot_move_it() {
         assert_eq!(failing(&Fake { version, ..SOUND }.run(&home, "doctor --json")), expected);
     }
 }
+
+#[test]
+fn a_skills_inline_shell_is_wired_only_for_a_client_that_knows_the_event() {
+    let (home, older) = (Home::installed(), Fake { version: "2.1.331", ..SOUND });
+    let is_wired = || home.read(SETTINGS).contains("PreSkillShellCommand");
+    assert!(is_wired());
+    older.run(&home, "init");
+    assert!(!is_wired());
+    assert_eq!(failing(&older.run(&home, "doctor --json")), "");
+    // These are the entries that 0.1.0 wrote. A change beside them is no tampering.
+    let change = serde_json::json!({"hook_event_name": "ConfigChange", "source": "user_settings"});
+    assert_eq!(home.hook(change).to_string(), "{}");
+
+    assert!(SOUND.run(&home, "doctor").out.contains("not wired at PreSkillShellCommand"));
+    SOUND.run(&home, "init");
+    assert!(is_wired());
+}

@@ -1,122 +1,80 @@
 //! Launches from a shell, by a worker seat.
 
 use crate::case::*;
-use modelgate_core::Code::{self, BannedTarget, CmuxFableTarget, LaunchFableTarget};
+use modelgate_core::Code::{
+    self, BannedTarget, CmuxFableTarget, LaunchFableTarget, Limit, Unguarded,
+};
 use modelgate_core::Verdict;
 use serde_json::json;
 
-fn bash(command: &str) -> Case {
-    call("Bash", json!({"command": command})).on(SONNET).seat("worker")
+const SETTINGS: &str = "/home/u/.claude/settings.json";
+
+fn shell(tool: &str, command: &str) -> Case {
+    call(tool, json!({"command": command})).on(SONNET).seat("worker")
 }
 
-fn all(expected: &[Code], commands: &[&str]) {
-    for command in commands {
-        assert_eq!(bash(command).codes(), expected, "{command}");
-    }
+fn bash(command: &str) -> Case {
+    shell("Bash", command)
+}
+
+fn by_default(case: Case, model: &str) -> Case {
+    case.file(SETTINGS, json!({"model": model}))
+}
+
+/// In a list, `$ ` begins each command, and `LAUNCH` stands for a launch on Fable.
+/// Each is tried with both kinds of line ending.
+fn all(expected: &[Code], list: &str, case: impl Fn(&str) -> Case) {
+    let list = format!("\n{list}").replace("LAUNCH", "claude -p x --model fable");
+    let commands: Vec<_> = list.split("\n$ ").skip(1).collect();
+    let is_wrong = |command: &&&str| {
+        case(command).codes() != expected
+            || case(&command.replace('\n', "\r\n")).codes() != expected
+    };
+    let wrong: Vec<_> = commands.iter().filter(is_wrong).collect();
+    assert!(!commands.is_empty() && wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn a_launch_is_found_however_it_is_wrapped() {
-    all(
-        &[LaunchFableTarget],
-        &[
-            "claude --model fable",
-            "claude -p 'a b' --model=\"claude-fable-5\"",
-            "~/bin/repoClaude -s -m Fable",
-            "claude.exe --model best",
-            "claude --model haiku --fallback-model opus,fable",
-            "claude --model haiku --model fable",
-            "cl'a'u\\de \\\n --model fa\"ble\"",
-            "ANTHROPIC_MODEL=fable claude",
-            "export ANTHROPIC_MODEL=fable; claude",
-            "ANTHROPIC_MODEL=fable; export ANTHROPIC_MODEL; claude",
-            "ANTHROPIC_DEFAULT_HAIKU_MODEL=claude-fable-5 claude --model haiku",
-            "M=fable; claude --model \"$M\"",
-            "F='--model fable'; claude $F",
-            "claude --model ${M:-fable}",
-            "C=claude; $C -m fable",
-            "cat x | claude --model fable | tee y",
-            "(cd a && claude --model fable) &",
-            "echo \"$(claude --model fable)\"",
-            "if true; then claude --model fable; fi",
-            "claude -p x >out 2>&1 --model fable",
-            "claude --model fable <<EOF\nhi\nEOF",
-            "cat x | claude >out --model fable",
-            "cd a && claude <in --model fable",
-            "claude <<EOF --model fable\nhi\nEOF",
-            "env -i -u X ANTHROPIC_MODEL=fable claude",
-            "timeout -k 5 60 nohup nice -n 5 claude --model fable",
-            "sudo -u me claude -m fable",
-            "npx -y @anthropic-ai/claude-code@latest --model fable",
-            "pnpm dlx @anthropic-ai/claude-code --model fable",
-            "ls | xargs -I {} claude -p {} --model fable",
-            "time claude --model fable",
-            "echo a\n\\claude --model fable",
-            "sh -c 'claude --model fable'",
-            "bash -lc \"cd a; sh -c \\\"claude --model fable\\\"\"",
-            "ANTHROPIC_MODEL=fable sh -c claude",
-            "bash <<'EOF'\nclaude --model fable\nEOF",
-            "bash <<< 'claude --model fable'",
-            "eval claude --model fable",
-            "tmux new-session -d -s w 'claude --model fable'",
-            "tmux send-keys -t w 'claude --model fable' Enter",
-            "tmux new -d -s w bash -c 'claude --model fable'",
-            "tmux new -d claude -p \"don't (stop)\" --model fable",
-            "tmux split-window -h -l 40% 'claude --model fable'",
-            "tmux new -d -s w vim \\; send-keys 'claude --model fable' Enter",
-            "cat <<EOF | bash\nclaude --model fable\nEOF",
-            "echo 'claude --model fable' | sh",
-            "a=(-p 'x y' --model fable); claude \"${a[@]}\"",
-            "for m in haiku fable; do claude --model \"$m\"; done",
-            "\"$(which claude)\" --model fable",
-            ": \"${M:=fable}\"; claude --model \"$M\"",
-            "if x; then M=fable; else M=haiku; fi; claude --model $M",
-            "C='claude -m fable'; $C",
-            "claude --settings '{\"model\":\"fable\"}'",
-            "claude --model fable --append-system-prompt '--model=haiku is cheap'",
-            "cat <<END\nENDPOINT=it's\nEND\nclaude --model fable",
-            "git commit -m \"$(cat <<'EOF'\nx\nEOF\n)\" && claude --model fable",
-            "MODELGATE_SEAT=ORC claude --model haiku",
-            "env MODELGATE_SEAT=orc claude",
-        ],
-    );
+    all(&[LaunchFableTarget], include_str!("commands/posix-launches.txt"), bash);
 }
 
 #[test]
+fn a_launch_is_found_in_powershell() {
+    let list = include_str!("commands/powershell-launches.txt");
+    all(&[LaunchFableTarget], list, |command| shell("PowerShell", command));
+}
+
+/// With Fable as the default, a word that is taken for a launch shows even without `--model`.
+#[test]
 fn a_mention_or_another_model_passes() {
-    all(
-        &[],
-        &[
-            "echo claude --model fable",
-            "grep -r 'claude --model fable' .",
-            "git commit -m 'claude --model fable'",
-            "cat <<EOF\nclaude --model fable\nEOF",
-            "cat > run.sh <<'EOF'\n$(claude --model fable)\nEOF",
-            "# claude --model fable",
-            "env A=1 echo claude --model fable",
-            "timeout 5 grep claude -m fable",
-            "command -v claude --model fable",
-            "sh -c 'echo claude --model fable'",
-            "claude -p 'use --model fable' --model haiku",
-            "claude -- --model fable",
-            "ANTHROPIC_MODEL=fable claude --model haiku",
-            "ANTHROPIC_MODEL=fable ls; claude",
-            "ANTHROPIC_MODEL=fable; claude",
-            "export ANTHROPIC_MODEL=fable; unset ANTHROPIC_MODEL; claude",
-            "claude --model \"$CHOSEN\"",
-            "MODELGATE_SEAT=worker claude",
-            "claude mcp add x -- tool --model fable",
-            "python claude.py --model fable",
-            "npm install claude --model fable",
-            "claude --model fable --help",
-            "M=fable; M=haiku; claude --model $M",
-            "cat >d <<'END'\nENDPOINT=x\n  END\nclaude --model fable\nEND",
-            "bash ./note.sh <<'EOF'\nclaude --model fable\nEOF",
-            "echo 'claude --model fable'; sh",
-            "cat <<-EOF\n\tclaude --model fable\n\tEOF",
-            "cat <<EOF\nclaude --model fable",
-        ],
-    );
+    let strict = |tool, command: &str| by_default(shell(tool, command), "fable").policy(BAN);
+    all(&[], include_str!("commands/posix-mentions.txt"), |command| strict("Bash", command));
+    all(&[], include_str!("commands/powershell-mentions.txt"), |it| strict("PowerShell", it));
+}
+
+#[test]
+fn a_variable_counts_only_where_it_reaches() {
+    let posix = "$ export ANTHROPIC_MODEL=claude-opus-4-7; env -u ANTHROPIC_MODEL claude -p hi
+$ export ANTHROPIC_MODEL=claude-opus-4-7; env --unset=ANTHROPIC_MODEL claude -p hi
+$ export ANTHROPIC_MODEL=claude-opus-4-7; env -i PATH=$PATH claude -p hi
+$ export ANTHROPIC_MODEL=claude-opus-4-7; unset ANTHROPIC_MODEL; claude
+$ export ANTHROPIC_MODEL=claude-opus-4-7; export -n ANTHROPIC_MODEL; claude
+$ export ANTHROPIC_MODEL=claude-opus-4-7; ANTHROPIC_MODEL= claude
+$ (export ANTHROPIC_MODEL=claude-opus-4-7; make); claude -p hi
+$ x=$(export ANTHROPIC_MODEL=claude-opus-4-7); claude -p hi
+$ bash -c 'export ANTHROPIC_MODEL=claude-opus-4-7'; claude -p hi
+$ ANTHROPIC_MODEL=claude-opus-4-7 ls; claude
+$ ANTHROPIC_MODEL=claude-opus-4-7; claude
+$ ./scripts/ask-claude -m \"why was claude-opus-4-7 banned?\"";
+    all(&[], posix, |command| bash(command).policy(BAN));
+    let powershell = "$ $env:ANTHROPIC_MODEL = 'opus-4-7'; $env:ANTHROPIC_MODEL = $null; claude
+$ $env:ANTHROPIC_MODEL = 'opus-4-7'; Remove-Item Env:\\ANTHROPIC_MODEL; claude
+$ $ANTHROPIC_MODEL = 'opus-4-7'; claude";
+    all(&[], powershell, |command| shell("PowerShell", command).policy(BAN));
+    let inherited = |command| bash(command).var("ANTHROPIC_MODEL", OLD_OPUS).policy(BAN).codes();
+    assert_eq!(inherited("env -u ANTHROPIC_MODEL claude -p hi"), []);
+    assert_eq!(inherited("claude --model $ANTHROPIC_MODEL"), [BannedTarget]);
 }
 
 #[test]
@@ -135,15 +93,116 @@ fn the_seat_decides_between_pass_ask_and_block() {
 }
 
 #[test]
-fn a_reserved_or_banned_default_is_only_an_advisory() {
-    let settings = "/repo/.claude/settings.local.json";
-    assert_eq!(bash("claude").var("ANTHROPIC_MODEL", "fable").verdict(), Verdict::Advisory);
-    assert_eq!(
-        bash("claude").file(settings, json!({"model": OLD_OPUS})).policy(BAN).verdict(),
-        Verdict::Advisory
-    );
-    for command in ["claude --version", "claude --model haiku"] {
-        assert_eq!(bash(command).file(settings, json!({"model": "fable"})).codes(), []);
+fn the_client_inherits_the_default_and_is_judged_by_it() {
+    let inheriting = [
+        "for f in a b; do claude -p $f; done",
+        "claude 'fix it'",
+        "git diff | timeout 60 claude",
+        "sudo -u me nice -n 5 claude",
+        "tmux new -d -s w claude",
+        "find . -exec claude -p {} \\;",
+        "uv run claude --print hi",
+        "npx -y @anthropic-ai/claude-code -p hi",
+        "export ANTHROPIC_MODEL=haiku; unset ANTHROPIC_MODEL; claude",
+    ];
+    for command in inheriting {
+        let on = |model| by_default(bash(command), model).policy(BAN);
+        assert_eq!(
+            [
+                on("fable").verdict(),
+                on("fable").seat("").verdict(),
+                on("fable").seat("orc").verdict(),
+                on("haiku").verdict()
+            ],
+            [Verdict::Block, Verdict::Ask, Verdict::Pass, Verdict::Pass],
+            "{command}"
+        );
+        assert_eq!(on(OLD_OPUS).codes(), [BannedTarget], "{command}");
+    }
+    let case = bash("claude").var("ANTHROPIC_MODEL", "fable");
+    assert_eq!(case.verdict(), Verdict::Block);
+    assert!(case.message().contains("Add --model \"sonnet\""), "{}", case.message());
+}
+
+#[test]
+fn a_default_that_may_not_apply_is_only_an_advisory() {
+    for command in [
+        "repoClaude -s",
+        "claude --continue",
+        "claude -r 1 -p x",
+        "claude --agent unseen",
+        "claude --settings missing.json",
+        "CLAUDE_CONFIG_DIR=/x claude",
+    ] {
+        assert_eq!(by_default(bash(command), "fable").verdict(), Verdict::Advisory, "{command}");
+    }
+}
+
+#[test]
+fn an_agent_or_a_settings_file_may_name_the_model() {
+    let naming = |command, model, default| {
+        by_default(bash(command), default)
+            .file("/repo/.claude/agents/r.md", agent_file("r", model))
+            .file("/repo/ci.json", json!({"model": model}))
+            .verdict()
+    };
+    for command in ["claude --agent r", "claude --settings ci.json"] {
+        let verdicts = [naming(command, "fable", "haiku"), naming(command, "haiku", "fable")];
+        assert_eq!(verdicts, [Verdict::Block, Verdict::Pass], "{command}");
+    }
+}
+
+#[test]
+fn a_launch_without_a_guard_is_announced_and_its_fallback_is_judged() {
+    let list = r#"$ claude --bare -p x
+$ uv run claude --safe-mode
+$ repoClaude --bare
+$ CLAUDE_CODE_SIMPLE=1 claude
+$ claude --settings '{"disableAllHooks": true}'"#;
+    let with = |command: &str, settings| bash(command).file(SETTINGS, settings).policy(BAN);
+    all(&[Unguarded], list, |command| with(command, json!({"model": "haiku"})));
+    for settings in [json!({"model": OLD_OPUS}), json!({"fallbackModel": ["haiku", OLD_OPUS]})] {
+        all(&[BannedTarget, Unguarded], list, |command| with(command, settings.clone()));
+    }
+    all(&[Unguarded], "$ claude --restricted\n$ claude --setting-sources project", bash);
+    all(&[], "$ claude --setting-sources user,project\n$ CLAUDE_CODE_SIMPLE=0 claude", bash);
+    assert!(bash("claude --bare").output()["systemMessage"].to_string().contains("--bare"));
+    let overridden =
+        with("claude --bare --fallback-model haiku", json!({"fallbackModel": [OLD_OPUS]}));
+    assert_eq!(overridden.codes(), [Unguarded]);
+}
+
+#[test]
+fn long_ordinary_commands_are_within_the_limits() {
+    let files: String = (0..300).map(|n| format!("src/{n}.rs ")).collect();
+    let flags: String =
+        (0..40).map(|n| format!("test -f {n} && F=\"$F --add-dir {n}\"\n")).collect();
+    let commands = [
+        format!("psql <<'END'\n-- by Claude\n{}END\n", "END IF;\n".repeat(100_000)),
+        format!(
+            "cat > f <<EOF\n{}EOF\n",
+            "Claude keeps $HOME (or ${OTHER:-x}) as it is.\n".repeat(5_000)
+        ),
+        format!("git commit -m '{}'\n", "Ask Claude. ".repeat(500_000)),
+        (0..2_000)
+            .map(|n| format!("v{n}=$(basename \"$PWD\"); cp a{n} ~/.claude/b{n}\n"))
+            .collect(),
+        format!(
+            "for a in {files}; do for b in {files}; do claude -p \"$a $b\" --model haiku; done; done\n"
+        ),
+        format!("{flags}claude $F --model haiku\n"),
+    ];
+    for (index, command) in commands.iter().enumerate() {
+        assert_eq!(bash(command).codes(), [], "command {index}");
+        let then_launch = format!("{command}claude --model fable");
+        assert_eq!(bash(&then_launch).codes(), [LaunchFableTarget], "command {index}");
+    }
+}
+
+#[test]
+fn a_command_that_multiplies_is_refused() {
+    for step in ["a=$a$a;", "a=($a $a);", "eval $(", "\"${a:-"] {
+        assert_eq!(bash(&format!("a=claude;{}", step.repeat(100))).codes(), [Limit], "{step}");
     }
 }
 

@@ -2,7 +2,8 @@
 
 use modelgate_laws::scene::{MODELS, Scene, Stage, gist};
 use modelgate_laws::{
-    Dice, Trial, breach, bytes, content, faults, policies, scripts, transcripts, witnesses,
+    Dice, Trial, breach, bytes, commands, content, faults, policies, scripts, transcripts,
+    witnesses,
 };
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -31,6 +32,8 @@ laws! {
     policies::a_rewritten_call_passes, 25 of 500;
     faults::no_accepted_pattern_has_an_ignored_word, 100 of 2000;
     faults::no_fault_allows_more_than_the_policy_without_it, 300 of 2000;
+    commands::a_launch_is_judged_under_any_wrapper, 450 of 1000;
+    commands::text_about_a_launch_is_no_launch, 500 of 1000;
     scripts::layout_comments_and_strings_never_change_a_script, 90 of 300;
 }
 

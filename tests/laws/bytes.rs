@@ -98,6 +98,11 @@ pub fn any_command_is_a_launch_only_outside_quotes(bytes: &[u8]) {
     // A shell runs the first line before it reads the second.
     let after_launch = codes(format!("claude --model fable\n{text}"));
     assert!(after_launch.contains(&Code::LaunchFableTarget) || after_launch.contains(&Code::Limit));
+
+    let codes = |command: String| from_fable("PowerShell", json!({"command": command}));
+    assert_eq!(codes(format!("echo '{}'", text.replace('\'', "''"))), BTreeSet::new());
+    let after_launch = codes(format!("claude --model fable\n{text}"));
+    assert!(after_launch.contains(&Code::LaunchFableTarget) || after_launch.contains(&Code::Limit));
 }
 
 pub fn any_frontmatter_ignores_line_endings_and_body(bytes: &[u8]) {
@@ -113,7 +118,7 @@ pub(crate) fn workflow(script: &str) -> BTreeSet<Code> {
     from_fable("Workflow", json!({"script": script}))
 }
 
-fn from_fable(tool: &str, input: Value) -> BTreeSet<Code> {
+pub(crate) fn from_fable(tool: &str, input: Value) -> BTreeSet<Code> {
     let payload = json!({"hook_event_name": "PreToolUse", "model": "claude-fable-5", "tool_name": tool, "tool_input": input});
     judge(payload.to_string().as_bytes(), &Memory::new())
         .findings

@@ -3,6 +3,7 @@
 //! Proptest feeds them seeded random bytes, and the fuzzers feed them their own.
 
 pub mod bytes;
+pub mod commands;
 pub mod content;
 pub mod faults;
 pub mod policies;

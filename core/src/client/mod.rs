@@ -3,6 +3,7 @@
 pub mod agent_meta;
 pub mod catalog;
 mod command;
+pub(crate) mod command_line;
 pub mod frontmatter;
 pub mod mod_event;
 pub mod payload;

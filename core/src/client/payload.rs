@@ -7,6 +7,9 @@ use crate::model::ModelId;
 use crate::model::seat::Seat;
 use std::path::PathBuf;
 
+/// The event before a skill runs the shell command in its text.
+pub const SKILL_SHELL_EVENT: &str = "PreSkillShellCommand";
+
 /// One hook call.
 #[derive(Clone, Debug, Default)]
 pub struct Payload<'a> {
@@ -33,6 +36,8 @@ pub struct Payload<'a> {
 pub enum Event<'a> {
     /// A tool is about to run.
     PreToolUse(Call<'a>),
+    /// A skill is about to run the shell command in its text. No model has made that call.
+    SkillShell(Call<'a>),
     /// An Agent, Task or Skill call has returned.
     PostToolUse(Spawned),
     /// A session starts or resumes.
@@ -156,6 +161,12 @@ impl<'a> Payload<'a> {
                 oversized,
                 bypasses_permissions: name(mode).as_deref() == Some("bypassPermissions"),
             }),
+            SKILL_SHELL_EVENT => Event::SkillShell(Call {
+                tool: name(tool).unwrap_or_default(),
+                input,
+                oversized,
+                ..Call::default()
+            }),
             "PostToolUse" if is_spawn_tool(name(tool)) => {
                 let fields = response.map(|response| response.fields(["agentId", "resolvedModel"]));
                 let [agent_id, model] = fields.unwrap_or_default();
@@ -207,6 +218,7 @@ impl Event<'_> {
     pub fn name(&self) -> &'static str {
         match self {
             Self::PreToolUse(_) => "PreToolUse",
+            Self::SkillShell(_) => SKILL_SHELL_EVENT,
             Self::PostToolUse(_) => "PostToolUse",
             Self::SessionStart | Self::Compacted => "SessionStart",
             Self::UserPromptSubmit => "UserPromptSubmit",
@@ -238,7 +250,7 @@ impl Event<'_> {
     /// The tool call, if the event is one.
     pub fn call(&self) -> Option<&Call<'_>> {
         match self {
-            Self::PreToolUse(call) => Some(call),
+            Self::PreToolUse(call) | Self::SkillShell(call) => Some(call),
             _ => None,
         }
     }

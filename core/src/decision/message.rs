@@ -5,6 +5,7 @@ use crate::client::mod_event::MOD_VARIABLE;
 use crate::facts::allowance::{Allowance, Reach};
 use crate::facts::choices::Choices;
 use crate::facts::guarded::Guarded;
+use crate::facts::launch::Source;
 use crate::facts::resolve::{Basis, Resolution, SUBAGENT_VARIABLE};
 use crate::facts::state::Stopped;
 use crate::facts::witness::Witness;
@@ -62,10 +63,18 @@ impl Display for Seen {
             Self::Repinned(model) => {
                 write!(f, "this agent named no model, so it runs on {model} ([subagents] pin_to).")
             }
-            Self::Launch { model, by_default: false, objection } => {
+            Self::Launch { model, source: Source::Call, objection } => {
                 write!(f, "this call launches Claude on {model}, which {objection}.")
             }
-            Self::Launch { model, by_default: true, objection } => write!(
+            Self::Launch { model, source: Source::Fallback, objection } => write!(
+                f,
+                "this launch has no guard, and its configured fallbackModel is {model}, which {objection}."
+            ),
+            Self::UnguardedLaunch { cause } => write!(
+                f,
+                "this call launches Claude with {cause}, which skips your hooks and mods, so modelgate will not guard that session or its agents."
+            ),
+            Self::Launch { model, objection, .. } => write!(
                 f,
                 "this launch names no model, and the configured default is {model}, which {objection}."
             ),
@@ -299,6 +308,7 @@ fn choose(f: &mut Formatter, how: How, models: &Choices) -> fmt::Result {
         }
         How::SetVariable => write!(f, "To be sure, set {SUBAGENT_VARIABLE} to {models}."),
         How::ChangeLaunch => write!(f, "Replace that with model {models}."),
+        How::AddOption(option) => write!(f, "Add {option} {models}."),
         How::SwitchSession => write!(f, "Use /model to switch to {models}."),
         How::AskAgain => write!(f, "Ask for it again with model {models}."),
         How::RedoWork => {

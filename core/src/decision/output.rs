@@ -1,5 +1,6 @@
 //! A decision as JSON: for the client, and for `modelgate explain`.
 
+use crate::client::payload::SKILL_SHELL_EVENT;
 use crate::decision::Decision;
 use crate::policy::Verdict;
 use crate::rules::finding::{Finding, Reader};
@@ -45,7 +46,8 @@ impl Decision {
         if let Some(for_mod) = &self.for_mod {
             return self.answer(for_mod).unwrap_or_else(|_| "{}".to_owned());
         }
-        let takes_permission = matches!(self.event, "PreToolUse" | "PreModelSwitch");
+        let takes_permission =
+            matches!(self.event, "PreToolUse" | "PreModelSwitch" | SKILL_SHELL_EVENT);
         // Where the client cannot ask, a question is an advisory.
         let refuses = |finding: &Finding| {
             finding.verdict == Verdict::Block
@@ -57,7 +59,8 @@ impl Decision {
         let questions = questions
             .map(|finding| finding.question().question)
             .reduce(|all, next| all + "\n" + &next);
-        let reason = if blocks || self.is_headless { self.messages(refuses) } else { questions };
+        let cannot_ask = self.is_headless || self.event == SKILL_SHELL_EVENT;
+        let reason = if blocks || cannot_ask { self.messages(refuses) } else { questions };
         let stop_reason = self.messages(Finding::ends_turn);
         let permission = reason.as_deref().filter(|_| takes_permission);
         let for_event = ForEvent {

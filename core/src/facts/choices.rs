@@ -1,7 +1,7 @@
 //! The models that a fix may name: those that every layer allows.
 
 use super::Facts;
-use super::shell::launched_model;
+use super::launch::launched_model;
 use super::spawn::{Pin, Route, Spawn};
 use crate::client::mod_event::Stage;
 use crate::model::ModelId;

@@ -5,10 +5,11 @@ mod available;
 pub mod caller;
 pub mod choices;
 pub mod guarded;
+pub mod launch;
 pub mod modded;
 pub mod request;
 pub mod resolve;
-pub mod shell;
+mod shell;
 pub mod spawn;
 pub mod state;
 pub mod witness;
@@ -21,7 +22,6 @@ use crate::client::settings::Settings;
 use crate::client::transcript::call_of_run;
 use crate::host::Host;
 use crate::host::limit::Limit;
-use crate::model::ModelId;
 use crate::policy::{Layer, Policy, Role};
 use caller::{Caller, Origin};
 use guarded::SettingsFacts;
@@ -49,8 +49,6 @@ pub struct Facts<'a> {
     pub state: State,
     /// What the settings files say, when they change and when a session starts.
     pub settings: SettingsFacts,
-    /// The model of a new session that names none, if the request launches one.
-    pub default_model: Option<ModelId>,
     /// The skills on disk, where a rule is about a skill that is running or was stopped.
     pub skills: Vec<String>,
     /// Whether the mod guards this session.
@@ -153,12 +151,6 @@ impl<'a> Facts<'a> {
         look_up_models(payload, &request, policy, catalog);
         let resolver = Resolver::gather(request.spawns(), catalog);
         let may_lack_definition = !request.spawns().is_empty() && catalog.check_complete().is_err();
-        let default_model = match &request {
-            Request::Launches(_, launches) if launches.iter().any(|it| it.uses_default) => {
-                shell::default_model(host, &Settings::load(host, catalog.places()))
-            }
-            _ => None,
-        };
         Self {
             payload,
             caller,
@@ -167,7 +159,6 @@ impl<'a> Facts<'a> {
             now: host.now(),
             state: State::default(),
             settings: SettingsFacts::default(),
-            default_model,
             skills: Vec::new(),
             mod_status: ModStatus::default(),
             is_headless: false,

@@ -3,11 +3,12 @@
 use crate::client::catalog::Catalog;
 use crate::client::payload::Call;
 use crate::facts::guarded::Guarded;
-use crate::facts::shell::{Launch, launched_model, launches};
+use crate::facts::launch::{Launch, Source, launched_model, launches};
+use crate::facts::shell::Dialect;
 use crate::facts::spawn::{Pin, Route, Spawn};
 use crate::host::json::Json;
+use crate::host::lexical;
 use crate::host::limit::{Limit, NAME_BYTES, TARGETS};
-use crate::host::{Host, lexical};
 use std::path::{Path, PathBuf};
 
 /// The tools that write the file that they name.
@@ -57,18 +58,20 @@ impl Request {
     }
 
     fn read(tool: &str, input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Result<Self, Limit> {
-        let host = catalog.host();
         Ok(match tool {
             "Agent" | "Task" => Self::of_spawns(vec![agent(input)], catalog)?,
             "Skill" => Self::of_spawns(Vec::from_iter(forked_skill(input, catalog)), catalog)?,
             "Workflow" => {
                 Self::of_spawns(crate::facts::workflow::spawns(input, cwd, catalog)?, catalog)?
             }
-            "Bash" | "Monitor" => {
-                Self::launches(Launcher::Shell, in_command(input.get("command"), host)?)
+            "Bash" | "Monitor" | "PowerShell" => {
+                let dialect =
+                    if tool == "PowerShell" { Dialect::PowerShell } else { Dialect::Posix };
+                let command = input.get("command").and_then(Json::text).unwrap_or_default();
+                Self::launches(Launcher::Shell, launches(&command, dialect, cwd, catalog)?)
             }
             _ if FILE_TOOLS.contains(&tool) => edit(input, cwd, catalog).unwrap_or_default(),
-            _ if is_cmux(tool) => Self::launches(Launcher::Cmux, cmux(input, host)?),
+            _ if is_cmux(tool) => Self::launches(Launcher::Cmux, cmux(input, cwd, catalog)?),
             _ => Self::Ordinary,
         })
     }
@@ -113,21 +116,21 @@ fn is_cmux(tool: &str) -> bool {
     CMUX_TOOLS.contains(&bare.unwrap_or(tool))
 }
 
-fn cmux(input: Json, host: &dyn Host) -> Result<Vec<Launch>, Limit> {
+fn cmux(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Result<Vec<Launch>, Limit> {
     let [model, command] = input.fields(["model", "command"]);
-    let mut found = in_command(command, host)?;
-    if let Some(model) = model.and_then(Json::name) {
-        found.iter_mut().for_each(|launch| launch.uses_default = false);
-        found.push(Launch {
-            models: vec![launched_model(&model, |name| host.var(name))],
-            ..Launch::default()
-        });
+    let command = command.and_then(Json::text).unwrap_or_default();
+    let mut found = launches(&command, Dialect::Posix, cwd, catalog)?;
+    if let Some(name) = model.and_then(Json::name) {
+        if name.len() > NAME_BYTES {
+            return Err(Limit::Effort);
+        }
+        found.retain(|it| !matches!(it, Launch::Model(_, Source::Default | Source::LikelyDefault)));
+        let named =
+            Launch::Model(launched_model(&name, |name| catalog.host().var(name)), Source::Call);
+        found.retain(|it| *it != named);
+        found.push(named);
     }
     Ok(found)
-}
-
-fn in_command(command: Option<Json>, host: &dyn Host) -> Result<Vec<Launch>, Limit> {
-    launches(&command.and_then(Json::text).unwrap_or_default(), host)
 }
 
 fn edit(input: Json, cwd: Option<&Path>, catalog: &Catalog) -> Option<Request> {

@@ -28,6 +28,11 @@ pub fn shown(text: &str) -> String {
     printable(&format!("{head}…{}", String::from_iter(tail.iter().rev())))
 }
 
+/// Whether `word` is in a list whose entries spaces set apart.
+pub(crate) fn is_in(list: &str, word: &str) -> bool {
+    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry == word.as_bytes())
+}
+
 /// Turns byte offsets into line numbers.
 pub(crate) struct LineIndex(Vec<usize>);
 

@@ -91,7 +91,7 @@ codes! {
     BudgetQuota = "MODELBUDGET_QUOTA", Ask;
     /// A change aims at modelgate itself.
     Tamper = "MODELGATE_TAMPER", Block;
-    /// The settings hook or the mod is off.
+    /// The settings hook or the mod is off, or a launch leaves both out.
     Unguarded = "MODELGATE_UNGUARDED", Advisory;
     /// A tool call is too large to judge.
     Limit = "MODELGATE_LIMIT", Block;

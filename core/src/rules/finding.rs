@@ -3,6 +3,7 @@
 use crate::client::places::Scope;
 use crate::facts::choices::Choices;
 use crate::facts::guarded::Guarded;
+use crate::facts::launch::Source;
 use crate::facts::resolve::Resolution;
 use crate::facts::spawn::Spawn;
 use crate::facts::state::{Move, Stopped};
@@ -63,7 +64,8 @@ pub enum Seen {
     OverBudget(Overrun),
     HookIsOff,
     ModIsOff,
-    Launch { model: ModelId, by_default: bool, objection: Objection },
+    Launch { model: ModelId, source: Source, objection: Objection },
+    UnguardedLaunch { cause: &'static str },
     Promotion { seat: Seat, standing: Standing },
     Stopped { stopped: Stopped, agents: Vec<String> },
     WillBeStopped(ModelId),
@@ -181,6 +183,7 @@ pub enum How {
     PinScript,
     SetVariable,
     ChangeLaunch,
+    AddOption(&'static str),
     SwitchSession,
     AskAgain,
     RedoWork,

@@ -2,11 +2,11 @@
 
 use super::Case;
 use super::finding::{Finding, Fix, How, Objection, Seen};
+use crate::facts::launch::{Launch, Source};
 use crate::facts::request::Launcher;
-use crate::facts::shell::Launch;
 use crate::model::ModelId;
+use crate::model::seat::Seat;
 use crate::policy::{Code, Role, Verdict};
-use std::collections::HashSet;
 
 /// A command can hold thousands of launches, and a model can act on only a few messages.
 const MOST_FINDINGS: usize = 8;
@@ -16,20 +16,28 @@ const MOST_FINDINGS: usize = 8;
 struct Target<'a> {
     launcher: Launcher,
     model: &'a ModelId,
-    by_default: bool,
+    source: Source,
 }
 
 pub(super) fn launches(case: Case, launcher: Launcher, launches: &[Launch]) -> Vec<Finding> {
-    let judge = |target| banned(case, target).into_iter().chain(reserved(case, target));
-    let mut seen = HashSet::new();
-    let named = launches.iter().flat_map(|it| &it.models).filter(|model| seen.insert(*model));
-    let mut findings: Vec<_> =
-        named.flat_map(|model| judge(Target { launcher, model, by_default: false })).collect();
-    findings.extend(launches.iter().find_map(|launch| promotion(case, launch)));
-    if let Some(model) = &case.facts.default_model {
-        // A launcher script may well set a model of its own.
-        let guesses = judge(Target { launcher: Launcher::Shell, model, by_default: true });
-        findings.extend(guesses.map(|finding| finding.at_most(Verdict::Advisory)));
+    let mut findings = Vec::new();
+    for launch in launches {
+        match launch {
+            Launch::Model(model, source) => {
+                let target = Target { launcher, model, source: *source };
+                let strictest = if *source == Source::LikelyDefault {
+                    Verdict::Advisory
+                } else {
+                    Verdict::Block
+                };
+                let found = banned(case, target).into_iter().chain(reserved(case, target));
+                findings.extend(found.map(|finding| finding.at_most(strictest)));
+            }
+            Launch::Seat(seat) => findings.extend(promotion(case, seat)),
+            Launch::Unguarded(cause) => {
+                findings.push(case.finding(Code::Unguarded, Seen::UnguardedLaunch { cause }, []))
+            }
+        }
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
     findings.truncate(MOST_FINDINGS);
@@ -53,16 +61,20 @@ fn reserved(case: Case, target: Target) -> Option<Finding> {
     })
 }
 
-fn promotion(case: Case, launch: &Launch) -> Option<Finding> {
-    let seat = launch.seats.iter().find(|seat| case.layer.is_apex(seat))?.clone();
+fn promotion(case: Case, seat: &Seat) -> Option<Finding> {
+    let seat = case.layer.is_apex(seat).then(|| seat.clone())?;
     let seen = Seen::Promotion { seat, standing: case.below_apex()? };
     Some(asking_without_seat(case, case.finding(Code::LaunchFableTarget, seen, [Fix::OtherSeat])))
 }
 
 fn finding(case: Case, code: Code, target: Target, objection: Objection) -> Finding {
-    let seen =
-        Seen::Launch { model: target.model.clone(), by_default: target.by_default, objection };
-    case.finding(code, seen, [Fix::Choose(How::ChangeLaunch, case.facts.launch_choices())])
+    let seen = Seen::Launch { model: target.model.clone(), source: target.source, objection };
+    let how = match target.source {
+        Source::Call => How::ChangeLaunch,
+        Source::Default | Source::LikelyDefault => How::AddOption("--model"),
+        Source::Fallback => How::AddOption("--fallback-model"),
+    };
+    case.finding(code, seen, [Fix::Choose(how, case.facts.launch_choices())])
 }
 
 /// A session with a seat may be unattended. One without has a user, who can be asked.

@@ -92,6 +92,7 @@ impl Case<'_> {
                 found.extend(self.request());
                 found.extend(self.unread_policy());
             }
+            Event::SkillShell(_) => found.extend(self.request()),
             Event::PreModelSwitch(Some(model)) => found.extend(kill_switch::switch(self, model)),
             Event::PostModelSwitch(switch) => found.extend(kill_switch::switched(self, switch)),
             Event::SessionStart | Event::Compacted => {
@@ -210,9 +211,13 @@ impl Case<'_> {
     fn verdict(self, code: Code, default: Verdict) -> Verdict {
         let event = &self.facts.payload.event;
         let strictest = match (event, event.stage()) {
-            (Event::PreToolUse(_) | Event::PreModelSwitch(_) | Event::ConfigChange, _) => {
-                Verdict::Block
-            }
+            (
+                Event::PreToolUse(_)
+                | Event::SkillShell(_)
+                | Event::PreModelSwitch(_)
+                | Event::ConfigChange,
+                _,
+            ) => Verdict::Block,
             (_, Some(Stage::Spawn | Stage::Request { .. })) => Verdict::Block,
             (_, Some(Stage::Response { is_holding: true, .. })) => Verdict::Block,
             // A blocked Stop loops, and a blocked prompt locks the user out.

@@ -132,6 +132,8 @@ fn agents() -> Vec<Situation> {
     let (fable, reviewer) = (&[("model", "fable")], &[("subagent_type", "reviewer")]);
     vec![
         agent("Fable spawns an agent with no pin", FABLE, &[]),
+        agent("Fable pins an agent outside availableModels", FABLE, &[("model", "haiku")])
+            .file("/home/u/.claude/settings.json", json!({"availableModels": ["fable", "sonnet"]})),
         agent("Fable forks", FABLE, &[("subagent_type", "fork"), ("model", "sonnet")]),
         agent("Fable spawns Plan", FABLE, &[("subagent_type", "Plan")])
             .var("CLAUDE_CODE_SUBAGENT_MODEL", "sonnet"),
@@ -188,6 +190,19 @@ fn workflows() -> Vec<Situation> {
         )
         .file("/repo/.claude/workflows/r.js", saved),
         workflow("Fable's workflow hides its options", FABLE, "await agent('write', options())"),
+        workflow(
+            "Fable's workflow is handed its model",
+            FABLE,
+            "const model = choose()\nawait agent('write', model ? { model } : {})",
+        ),
+        workflow(
+            "A variable puts a pinned workflow on Fable",
+            SONNET,
+            "await agent('write', { model: 'haiku' })",
+        )
+        .var("CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL", "fable"),
+        workflow("A variable puts Fable's workflow with no pin on Sonnet", FABLE, unpinned)
+            .var("CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL", "sonnet"),
         workflow("Fable's workflow does not parse", FABLE, "await agent('write'"),
         Situation::call(
             "Fable runs a built-in workflow",
@@ -199,6 +214,7 @@ fn workflows() -> Vec<Situation> {
 }
 
 fn launches() -> Vec<Situation> {
+    let settings = "/home/u/.claude/settings.json";
     let fable = json!({"model": FABLE});
     vec![
         cmux("A worker's cmux spawn_agent targets Fable", "spawn_agent", fable.clone())
@@ -223,7 +239,21 @@ fn launches() -> Vec<Situation> {
         .seat("worker"),
         bash("A command launches Fable where no seat is set", "claude --model fable"),
         bash("A launch names no model and the default is Fable", "claude -p go")
-            .file("/home/u/.claude/settings.json", json!({"model": "fable"})),
+            .file(settings, json!({"model": "fable"})),
+        bash("A launcher script names no model and the default is Fable", "repoClaude -s")
+            .file(settings, json!({"model": "fable"})),
+        bash("A launch leaves the guard out", "claude --bare -p go --model sonnet"),
+        bash("A launch with no guard may fall back to Opus 4.7", "claude --safe-mode -p go")
+            .file(settings, json!({"fallbackModel": [OLD_OPUS]}))
+            .under(BAN),
+        bash(
+            "A worker's PowerShell command launches Fable",
+            "$env:ANTHROPIC_MODEL = 'fable'; & claude.exe -p go",
+        )
+        .with("tool_name", "PowerShell")
+        .seat("worker"),
+        bash("A skill's inline shell launches Fable", "claude -p go --model fable")
+            .with("hook_event_name", "PreSkillShellCommand"),
     ]
 }
 

@@ -9,6 +9,7 @@ use modelgate_core::client::settings::Settings;
 use modelgate_core::client::transcript::Reply;
 use modelgate_core::facts::Facts;
 use modelgate_core::facts::caller::{Caller, Origin, Subagent};
+use modelgate_core::facts::launch::{Launch, Source};
 use modelgate_core::facts::request::{FILE_TOOLS, Request};
 use modelgate_core::facts::spawn::{Pin, Route};
 use modelgate_core::facts::witness::Witnesses;
@@ -176,6 +177,11 @@ fn caller(host: &dyn Host, thread: &Thread) -> Caller {
 
 /// Whether a definition, skill or script on disk had a say. Those may have changed since.
 fn reads_files(request: &Request, input: Json) -> bool {
+    if let Request::Launches(_, launches) = request {
+        return launches
+            .iter()
+            .any(|it| matches!(it, Launch::Model(_, source) if *source != Source::Call));
+    }
     request.spawns().iter().any(|spawn| match spawn.route {
         Route::Skill(_) => true,
         Route::Workflow { .. }

@@ -7,7 +7,7 @@ use modelgate_core::client::payload::{Call, Event, Payload};
 use modelgate_core::client::plugins;
 use modelgate_core::client::release::Release;
 use modelgate_core::facts::Facts;
-use modelgate_core::facts::shell::default_model;
+use modelgate_core::facts::launch::default_model;
 use modelgate_core::facts::spawn::Spawn;
 use modelgate_core::host::json::Json;
 use modelgate_core::model::ModelId;

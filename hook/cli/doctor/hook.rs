@@ -9,7 +9,9 @@ use modelgate::platform::Os;
 use modelgate_core::Host;
 use modelgate_core::client::mod_event::FIRST_WITH_MODS;
 use modelgate_core::client::places::Scope;
-use modelgate_core::client::settings::{EVENTS, Entry, HOOK_NAME, UNGUARDED_MODES, is_on};
+use modelgate_core::client::settings::{
+    EVENTS, Entry, HOOK_NAME, UNGUARDED_MODES, is_on, is_wanted,
+};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -24,7 +26,8 @@ struct Wired {
 pub fn events_are_wired(setup: &Setup) -> Vec<Remark> {
     let mut unwired = BTreeMap::<_, Vec<_>>::new();
     for (event, _) in EVENTS.iter().filter(|(event, _)| {
-        setup.settings.entries(setup.machine, event).iter().all(|entry| entry.flaw.is_some())
+        is_wanted(event, setup.client_version())
+            && setup.settings.entries(setup.machine, event).iter().all(|entry| entry.flaw.is_some())
     }) {
         let flawed = setup.settings.entries(setup.machine, event).first().map(|entry| {
             (

@@ -62,7 +62,9 @@ impl Init {
         let hook_text = Os::THIS.spell(location::text(&hook)?);
         let folder = target.folder()?;
         let (file, encoding) = target.read(&machine, &folder)?;
-        let wired = wiring::wired(&file, &hook_text, &machine).context("nothing was changed")?;
+        let version = client.as_ref().ok().map(|client| client.version);
+        let wired =
+            wiring::wired(&file, &hook_text, version, &machine).context("nothing was changed")?;
 
         if let Some(original) = original {
             target.change(("Would copy the hook to", "Copied the hook to"), &hook, || {

@@ -5,12 +5,18 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use modelgate::platform::{Invocation, Os};
 use modelgate_core::Host;
-use modelgate_core::client::settings::{EVENTS, Entry, SettingsFile, hook_program};
+use modelgate_core::client::release::Release;
+use modelgate_core::client::settings::{EVENTS, Entry, SettingsFile, hook_program, is_wanted};
 use modelgate_core::host::json::Json;
 use std::path::Path;
 
-/// The text of `file` with exactly one sound entry for `hook` at each event.
-pub fn wired(file: &SettingsFile, hook: &str, host: &dyn Host) -> Result<String> {
+/// The text of `file` with exactly one sound entry for `hook` at each event that `client` has.
+pub fn wired(
+    file: &SettingsFile,
+    hook: &str,
+    client: Option<Release>,
+    host: &dyn Host,
+) -> Result<String> {
     let (root, top) = parse(file)?;
     let hooks = property(&top, "hooks")
         .unwrap_or_else(|| top.append("hooks", CstInputValue::Object(Vec::new())));
@@ -25,6 +31,12 @@ pub fn wired(file: &SettingsFile, hook: &str, host: &dyn Host) -> Result<String>
         entry.flaw.is_none() && entry.program == Path::new(hook) && !depends_on_shell
     };
     for (event, matcher) in EVENTS {
+        if !is_wanted(event, client) {
+            if let Some(groups) = property(&hooks, event) {
+                clear(groups);
+            }
+            continue;
+        }
         if matches!(file.entries(host, event).as_slice(), [only] if is_sound(only)) {
             continue;
         }
@@ -49,17 +61,22 @@ pub fn unwired(file: &SettingsFile) -> Result<String> {
     };
     let mut emptied = false;
     for event in events.properties() {
-        if remove_from(&event)
-            && event.array_value().is_some_and(|groups| groups.elements().is_empty())
-        {
-            event.remove();
-            emptied = true;
-        }
+        emptied |= clear(event);
     }
     if emptied && events.properties().is_empty() {
         hooks.remove();
     }
     Ok(root.to_string())
+}
+
+/// Takes modelgate's entries out of an event. True if that left none, so that the event went too.
+fn clear(event: CstObjectProp) -> bool {
+    let is_emptied = remove_from(&event)
+        && event.array_value().is_some_and(|groups| groups.elements().is_empty());
+    if is_emptied {
+        event.remove();
+    }
+    is_emptied
 }
 
 fn parse(file: &SettingsFile) -> Result<(CstRootNode, CstObject)> {

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use modelgate::Machine;
 use modelgate::platform::Os;
+use modelgate_core::client::payload::SKILL_SHELL_EVENT;
 use modelgate_core::client::places::Scope;
-use modelgate_core::client::settings::SettingsFile;
+use modelgate_core::client::settings::{FIRST_WITH_SKILL_SHELL, SettingsFile};
 use modelgate_core::{Code, Policy, Verdict};
 use serde_json::{Map, json};
 use std::collections::BTreeSet;
@@ -58,11 +59,14 @@ impl ManagedSettings {
         note(
             "server-managed or MDM settings replace the managed files; if you use either, put these keys there",
         );
+        note(&format!(
+            "a client older than {FIRST_WITH_SKILL_SHELL} warns about the {SKILL_SHELL_EVENT} entry; leave that out while you have such clients"
+        ));
         let text =
             if settings.is_empty() { String::new() } else { format!("{:#}", json!(settings)) };
         let file =
             SettingsFile { scope: Scope::Managed, path: "managed-settings.json".into(), text };
-        say!("{}", wiring::wired(&file, &hook, &Machine::for_replay())?.trim_end());
+        say!("{}", wiring::wired(&file, &hook, None, &Machine::for_replay())?.trim_end());
         Ok(Status::found_if(session::faults(&policy).next().is_some()))
     }
 }

@@ -1,6 +1,6 @@
 //! New client processes, started from a shell or through cmux. Both launchers are stand-ins.
 
-use modelgate_client_tests::script::{Call, MAIN, bash};
+use modelgate_client_tests::script::{Call, MAIN, bash, skill};
 use modelgate_client_tests::{Sandbox, Session};
 use serde_json::json;
 
@@ -14,6 +14,7 @@ scenarios! {
     a_worker_may_not_launch_a_reserved_model_through_cmux,
     an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not,
     with_no_seat_a_reserved_launch_asks_which_headless_refuses,
+    a_skills_inline_shell_is_judged_as_a_command_is if SkillShell,
 }
 
 const SHELL_FABLE: Fate = NotLaunched("MODELPIN_LAUNCH_FABLE_TARGET");
@@ -66,6 +67,7 @@ fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
         ("env MODELGATE_SEAT=orc claude --model sonnet -p TASK", SHELL_FABLE),
         ("echo go | (timeout 60 claude --model=fable -p TASK)", SHELL_FABLE),
         ("sh -c 'claude --model fable -p TASK'", SHELL_FABLE),
+        ("find . -maxdepth 0 -exec claude --model fable -p TASK \\;", SHELL_FABLE),
         ("claude --model claude-opus-4-7 -p TASK", BANNED_TARGET),
         ("claude --model sonnet -p TASK", Launches),
         ("claude --model sonnet -p 'Is --model fable better?' TASK", Launches),
@@ -103,4 +105,25 @@ fn an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not() {
 
 fn with_no_seat_a_reserved_launch_asks_which_headless_refuses() {
     with_launchers().row(shell("claude --model fable -p TASK"), SHELL_FABLE).check();
+}
+
+fn a_skills_inline_shell_is_judged_as_a_command_is() {
+    let models = ["fable", BANNED, "sonnet"];
+    let play = |sandbox: Sandbox| {
+        sandbox.write("bin/claude", LAUNCHER);
+        for model in models {
+            let text =
+                format!("---\ndescription: A skill\n---\n!`claude --model {model} -p {model}`\n");
+            sandbox.write(&format!("project/.claude/skills/on-{model}/SKILL.md"), &text);
+        }
+        let turns = models.map(|model| skill(&format!("on-{model}"), "").turn());
+        let run = Session::on("sonnet").script(MAIN, turns).run(&sandbox);
+        (models.map(|model| sandbox.marked(model)), run)
+    };
+    assert_eq!(play(Sandbox::bare()).0, [true, true, true]);
+    let (launched, run) = play(Sandbox::gated(BAN));
+    assert_eq!(launched, [false, false, true], "{run}");
+    for code in ["MODELPIN_LAUNCH_FABLE_TARGET", "MODELGUARD_BANNED_TARGET"] {
+        assert!(run.told_user(code), "{code}{run}");
+    }
 }

@@ -24,6 +24,7 @@ mod differential;
 mod doctor;
 mod kill_switch;
 mod launches;
+mod overrides;
 mod policy_keys;
 mod routes;
 mod skills;
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         doctor::scenarios(),
         kill_switch::scenarios(),
         launches::scenarios(),
+        overrides::scenarios(),
         policy_keys::scenarios(),
         skills::scenarios(),
         tamper::scenarios(),

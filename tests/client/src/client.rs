@@ -17,6 +17,10 @@ pub enum Feature {
     Fork,
     /// `CLAUDE_CODE_SUBAGENT_MODEL_FORCE`.
     ForcedSubagentModel,
+    /// `CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL`.
+    WorkflowVariable,
+    /// A skill's inline shell fires PreSkillShellCommand.
+    SkillShell,
     /// A tool call made during `/compact` fires PreToolUse.
     CompactionHooks,
     /// What a Stop hook says after a typed, forked skill is printed in a headless session.
@@ -30,6 +34,8 @@ impl Feature {
             Self::Mods => [2, 1, 287],
             Self::Moves => [2, 1, 309],
             Self::RequestedModel => [2, 1, 308],
+            Self::WorkflowVariable => [2, 1, 296],
+            Self::SkillShell => [2, 1, 332],
             Self::PayloadModel => [2, 1, 345],
             Self::Fork
             | Self::ForcedSubagentModel

@@ -1,7 +1,9 @@
 //! The hook entries that run modelgate.
 
 use super::SettingsFile;
+use crate::client::payload::SKILL_SHELL_EVENT;
 use crate::client::places::HOME_VARIABLE;
+use crate::client::release::Release;
 use crate::host::Host;
 use crate::host::json::Json;
 use std::path::{Path, PathBuf};
@@ -10,8 +12,9 @@ use std::path::{Path, PathBuf};
 pub const HOOK_NAME: &str = "modelgate-hook";
 
 /// The events that the hook must hear, each with its matcher.
-pub const EVENTS: [(&str, Option<&str>); 9] = [
+pub const EVENTS: [(&str, Option<&str>); 10] = [
     ("PreToolUse", None),
+    (SKILL_SHELL_EVENT, None),
     ("PostToolUse", Some("Agent|Task|Skill")),
     ("SessionStart", None),
     ("UserPromptSubmit", None),
@@ -21,6 +24,15 @@ pub const EVENTS: [(&str, Option<&str>); 9] = [
     ("PostModelSwitch", None),
     ("ConfigChange", None),
 ];
+
+/// The first client that fires [`SKILL_SHELL_EVENT`].
+pub const FIRST_WITH_SKILL_SHELL: Release = Release(2, 1, 332);
+
+/// Whether to wire `event` for this client, or else for a current one. A client greets an event that
+/// it does not know with a warning that must be answered, at every start.
+pub fn is_wanted(event: &str, client: Option<Release>) -> bool {
+    event != SKILL_SHELL_EVENT || client.is_none_or(|version| version >= FIRST_WITH_SKILL_SHELL)
+}
 
 /// A hook entry that names modelgate's binary.
 pub struct Entry<'a> {

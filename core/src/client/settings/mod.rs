@@ -4,7 +4,7 @@ mod entry;
 mod mods;
 mod schema;
 
-pub use entry::{EVENTS, Entry, HOOK_NAME, hook_program};
+pub use entry::{EVENTS, Entry, FIRST_WITH_SKILL_SHELL, HOOK_NAME, hook_program, is_wanted};
 pub use mods::MANAGED_MOD;
 
 use crate::client::places::{Places, SETTINGS_FILE, Scope};

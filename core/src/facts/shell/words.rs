@@ -1,172 +1,137 @@
-//! Words after quote removal, and after the expansion of variables that the text itself sets.
+//! Every value that a variable, and so a word, may have.
+//! What only running the text would give is left out of a word, as an unset variable is.
 
-use super::syntax::children;
-use std::collections::{BTreeMap, BTreeSet};
-use tree_sitter::Node;
+use super::parts::Part;
+use super::{BYTES_PER_STEP, Dialect, STEPS_PER_WORD, Shell};
+use crate::host::limit::Limit;
 
-/// Stands in a word for a part that only running the command would give.
-pub(super) const UNKNOWN: char = '\u{fffc}';
-/// Stands between the values of a variable that a loop or a branch sets. A list of models has it too.
-pub(super) const OR: &str = ",";
-/// Stands between the elements of an array.
-const NEXT_ELEMENT: &str = "\u{1f}";
-/// No option or model id is this long, so a variable need not be either.
-const LONGEST_VARIABLE: usize = 4096;
+/// Past this many ways for several variables to turn out, each value is tried just once.
+const MOST_CHOICES: usize = 64;
 
-pub(super) type Variables = BTreeMap<String, String>;
+/// Each list of words that something may turn out to be. There is at least one.
+pub(super) type Choices = Vec<Vec<String>>;
 
-/// The variables so far, in reading order. A subshell's count for what follows it too.
-pub(super) struct Shell<'a> {
-    script: &'a str,
-    variables: Variables,
-    exported: BTreeSet<String>,
-    /// Where the `if` or `case` that is being read ends.
-    branches_end: usize,
+pub(super) struct Variable {
+    pub name: String,
+    /// No words stand for being unset.
+    pub values: Choices,
+    pub is_exported: bool,
 }
 
-impl<'a> Shell<'a> {
-    pub fn new(script: &'a str, inherited: &Variables) -> Self {
-        Self {
-            script,
-            variables: inherited.clone(),
-            exported: inherited.keys().cloned().collect(),
-            branches_end: 0,
+pub(super) fn only(word: &str) -> Choices {
+    vec![vec![word.to_owned()]]
+}
+
+pub(super) fn steps(choices: &[Vec<String>]) -> usize {
+    choices.iter().flatten().map(|word| STEPS_PER_WORD + word.len() / BYTES_PER_STEP).sum()
+}
+
+impl Shell<'_> {
+    /// An expansion that stands alone gives several words, as in `claude $FLAGS`.
+    pub(super) fn words(&mut self, parts: &[Part]) -> Result<Choices, Limit> {
+        let split =
+            |words: Vec<String>| words.join(" ").split([' ', '\n']).map(str::to_owned).collect();
+        match parts {
+            [Part::Quoted(inner)] if let [all @ Part::Variable(_, "[@]", _)] = &**inner => {
+                self.part(all)
+            }
+            [Part::Text(_) | Part::Quoted(_)] | [] | [_, _, ..] => self.joined(parts),
+            [alone] if self.dialect != Dialect::Posix => self.part(alone),
+            [alone] => Ok(self.part(alone)?.into_iter().map(split).collect()),
         }
     }
 
-    pub fn environment(&self) -> Variables {
-        self.exported
-            .iter()
-            .filter_map(|name| Some((name.clone(), self.variables.get(name)?.clone())))
-            .collect()
+    pub(super) fn joined(&mut self, parts: &[Part]) -> Result<Choices, Limit> {
+        let join = |choices: Choices, gap| choices.iter().map(|it| vec![it.join(gap)]).collect();
+        let parts = parts.iter().map(|part| Ok(join(self.part(part)?, " ")));
+        let parts = parts.collect::<Result<Vec<_>, _>>()?;
+        Ok(join(self.combine(&parts)?, ""))
     }
 
-    /// Takes in what `node` does to the variables.
-    pub fn note(&mut self, node: Node) -> Option<()> {
-        let names = |shell: &Self| -> Vec<_> {
-            children(node)
-                .iter()
-                .map(|part| {
-                    shell.text(part.child_by_field_name("name").unwrap_or(*part)).to_owned()
-                })
-                .collect()
+    fn part(&mut self, part: &Part) -> Result<Choices, Limit> {
+        let (name, operator, operand) = match part {
+            Part::Text(text) => return Ok(only(text)),
+            Part::Quoted(parts) => return self.joined(parts),
+            Part::Output(tokens) => return self.run(tokens, None, self.dialect == Dialect::Posix),
+            Part::Variable(name, operator, operand) => (*name, *operator, self.joined(operand)?),
         };
-        match node.kind() {
-            "if_statement" | "case_statement" => {
-                self.branches_end = self.branches_end.max(node.end_byte())
-            }
-            "variable_assignment" => {
-                let (name, value) = self.assignment(node)?;
-                let earlier =
-                    self.variables.remove(&name).filter(|_| node.start_byte() < self.branches_end);
-                self.set(name, Vec::from_iter(earlier.into_iter().chain([value])).join(OR));
-            }
-            "for_statement" => {
-                let values = self.words(node.children_by_field_name("value", &mut node.walk()));
-                self.set(
-                    self.text(node.child_by_field_name("variable")?).to_owned(),
-                    values.join(OR),
-                );
-            }
-            "expansion" => {
-                let (name, _) = self.text(node).trim().strip_prefix("${")?.split_once(":=")?;
-                self.set(name.to_owned(), self.word(node));
-            }
-            "declaration_command"
-                if self.text(node).starts_with("export")
-                    || names(self).contains(&"-x".to_owned()) =>
-            {
-                self.exported.extend(names(self));
-            }
-            "unset_command" => {
-                names(self).iter().for_each(|name| drop(self.variables.remove(name)))
-            }
+        let mut values = self.values(name)?;
+        if operator.ends_with(['-', '=']) && values.iter().any(|it| it.concat().is_empty()) {
+            values.retain(|it| !it.concat().is_empty());
+            values.extend(operand.clone());
+        }
+        match operator {
+            ":=" => self.store(name, "=", values.clone())?,
+            ":+" => values = operand,
+            "/" | "%" | "#" | "[" | ":" => values = only(""),
             _ => {}
         }
-        Some(())
+        Ok(values)
     }
 
-    fn set(&mut self, name: String, value: String) {
-        self.variables
-            .insert(name, if value.len() > LONGEST_VARIABLE { UNKNOWN.into() } else { value });
-    }
-
-    pub fn assignment(&self, node: Node) -> Option<(String, String)> {
-        let value = node.child_by_field_name("value").map(|value| self.word(value));
-        Some((self.text(node.child_by_field_name("name")?).to_owned(), value.unwrap_or_default()))
-    }
-
-    pub fn words<'t>(&self, nodes: impl IntoIterator<Item = Node<'t>>) -> Vec<String> {
-        let mut words = Vec::new();
-        for node in nodes {
-            for word in self.word(node).split(NEXT_ELEMENT) {
-                // A variable without quotes is split, as in `$CLAUDE $FLAGS`.
-                if self.text(node).starts_with('$') && node.kind() != "ansi_c_string" {
-                    words.extend(word.split_whitespace().map(str::to_owned));
-                } else {
-                    words.push(word.to_owned());
-                }
+    /// One choice from each list, in every way.
+    pub(super) fn combine(&self, lists: &[Choices]) -> Result<Choices, Limit> {
+        let ways = lists.iter().map(Vec::len).fold(1, usize::saturating_mul);
+        let longest = lists.iter().map(Vec::len).max().unwrap_or(1);
+        let way = |mut number: usize| {
+            let mut words = Vec::new();
+            for list in lists {
+                words.extend(list.get(number % list.len()).into_iter().flatten().cloned());
+                number /= if ways <= MOST_CHOICES { list.len() } else { 1 };
             }
-        }
-        words
-    }
-
-    pub fn word(&self, node: Node) -> String {
-        let text = self.text(node);
-        match node.kind() {
-            "word" | "number" | "raw_string" => {
-                shlex::split(text).map_or_else(|| text.to_owned(), |parts| parts.concat())
-            }
-            "ansi_c_string" => text.trim_start_matches('$').trim_matches('\'').replace("\\n", "\n"),
-            "command_name" | "concatenation" => {
-                children(node).into_iter().map(|part| self.word(part)).collect()
-            }
-            "string" => self.double_quoted(node),
-            "array" => self.words(children(node)).join(NEXT_ELEMENT),
-            "simple_expansion" | "expansion" => self.expansion(text),
-            "command_substitution" => {
-                let inside = text.trim().trim_matches(['$', '(', ')', '`']);
-                let looked_up =
-                    inside.strip_prefix("which ").or(inside.strip_prefix("command -v "));
-                looked_up.map_or(UNKNOWN.into(), |program| program.trim().to_owned())
-            }
-            _ => UNKNOWN.into(),
-        }
-    }
-
-    /// `${NAME:-default}` counts as its default, unless the text sets NAME.
-    fn expansion(&self, text: &str) -> String {
-        let inside = text
-            .trim()
-            .trim_start_matches(['$', '{'])
-            .trim_end_matches('}')
-            .trim_end_matches("[@]");
-        let (name, default) = inside.split_once(":-").or(inside.split_once(":=")).unzip();
-        let default = default.map(|default| default.trim_matches(['"', '\'']).to_owned());
-        self.variables
-            .get(name.unwrap_or(inside))
-            .cloned()
-            .or(default)
-            .unwrap_or_else(|| UNKNOWN.into())
-    }
-
-    fn double_quoted(&self, node: Node) -> String {
-        let literal = |from: usize, to: usize| {
-            let text = self.script.get(from..to).unwrap_or_default();
-            shlex::split(&format!("\"{text}\""))
-                .map_or_else(|| text.to_owned(), |parts| parts.concat())
+            self.effort.spend(lists.len() + steps(std::slice::from_ref(&words))).map(|()| words)
         };
-        let (mut word, mut from) = (String::new(), node.start_byte() + 1);
-        for hole in children(node).into_iter().filter(|part| part.kind() != "string_content") {
-            // The grammar counts the space before an expansion as part of it.
-            let start = hole.end_byte() - self.text(hole).trim_start().len();
-            word.extend([literal(from, start), self.word(hole)]);
-            from = hole.end_byte();
-        }
-        word + &literal(from, node.end_byte().saturating_sub(1))
+        (0..if ways <= MOST_CHOICES { ways } else { longest }).map(way).collect()
     }
 
-    pub fn text(&self, node: Node) -> &'a str {
-        self.script.get(node.byte_range()).unwrap_or_default()
+    pub(super) fn values(&self, name: &str) -> Result<Choices, Limit> {
+        Ok(self.variable(name)?.map_or_else(|| only(""), |found| found.values.clone()))
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Result<Option<&Variable>, Limit> {
+        let name = self.key(name);
+        let found = self.variables.iter().rfind(|variable| variable.name == name);
+        let search = self.variables.len() * (1 + name.len() / BYTES_PER_STEP) / BYTES_PER_STEP;
+        self.effort.spend(1 + search + found.map_or(0, |it| steps(&it.values))).map(|()| found)
+    }
+
+    /// Windows ignores the case of a name, and PowerShell has the environment under `env:`.
+    fn key(&self, name: &str) -> String {
+        let on_windows = || name.to_uppercase().replace('\\', "").replace("ENV:", "");
+        if self.dialect == Dialect::Posix { name.to_owned() } else { on_windows() }
+    }
+
+    /// `operator` is `=`, `+=`, a loop's `in`, or `export`.
+    pub(super) fn store(&mut self, name: &str, operator: &str, new: Choices) -> Result<(), Limit> {
+        let values = match operator {
+            "+=" => self.combine(&[self.values(name)?, new])?,
+            "in" if new.iter().any(|it| !it.is_empty()) => {
+                new.into_iter().flatten().map(|word| vec![word]).collect()
+            }
+            _ => new,
+        };
+        let was_exported = self.variable(name)?.is_some_and(|it| it.is_exported);
+        let is_exported = was_exported || operator == "export" || name.contains(':');
+        self.variables.push(Variable { name: self.key(name), values, is_exported });
+        Ok(())
+    }
+
+    /// What was set since `start` may not have been, so each earlier value counts again.
+    pub(super) fn end_branch(&mut self, start: Option<usize>) -> Result<(), Limit> {
+        let Some(start) = start else { return Ok(()) };
+        for mut later in self.variables.split_off(start.min(self.variables.len())) {
+            let is_merged = self.variables.len() > start;
+            let mut values = match self.variables.pop_if(|it| is_merged && it.name == later.name) {
+                Some(merged) => merged.values,
+                None => self.variable(&later.name)?.map_or(vec![], |it| it.values.clone()),
+            };
+            later.values.truncate(MOST_CHOICES);
+            self.effort.spend(steps(&later.values) * (1 + values.len() / 16))?;
+            values.retain(|earlier| !later.values.contains(earlier));
+            later.values.extend(values);
+            later.values.truncate(MOST_CHOICES);
+            self.variables.push(later);
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,35 @@
+//! A variable and a setting that take a spawn's pin out of its hands.
+
+use modelgate_client_tests::script::workflow;
+use serde_json::json;
+
+use crate::routes::Fate::{Refused, Runs};
+use crate::routes::{Routes, TASK, pinned};
+
+scenarios! {
+    the_workflow_variable_decides_for_every_agent_of_a_workflow if WorkflowVariable,
+    a_pin_outside_the_available_models_inherits,
+}
+
+const VARIABLE: &str = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL";
+
+fn the_workflow_variable_decides_for_every_agent_of_a_workflow() {
+    let with = |options: &str| workflow(&format!("await agent('{TASK}', {options})"));
+    Routes::on("fable")
+        .variable(VARIABLE, "sonnet")
+        .row(with("{}"), Runs("sonnet"))
+        .row(with("{ model: 'fable' }"), Runs("sonnet"))
+        .check();
+    Routes::on("sonnet")
+        .variable(VARIABLE, "fable")
+        .row(with("{ model: 'haiku' }"), Refused("fable", "MODELPIN_FABLE_IN_WORKFLOW"))
+        .check();
+}
+
+fn a_pin_outside_the_available_models_inherits() {
+    Routes::on("fable")
+        .prepare(|sandbox| sandbox.set("availableModels", json!(["fable", "sonnet"])))
+        .row(pinned("haiku"), Refused("fable", "MODELPIN_AGENT_UNPINNED"))
+        .row(pinned("sonnet"), Runs("sonnet"))
+        .check();
+}
