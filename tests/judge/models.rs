@@ -42,6 +42,7 @@ fn ids_are_read_by_grammar() {
         ("claude-opus-41-20250805", "opus-4-1"),
         ("claude-sonnet-4-1m", "sonnet-4-0"),
         ("claude-3-haiku-20", "haiku-3-0"),
+        ("claude-best-2", ""),
         ("prod-opus-2", ""),
         ("eu-west-1-opus", ""),
         ("dreamgen/opus-v1-34b", ""),

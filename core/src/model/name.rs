@@ -61,7 +61,10 @@ impl Name {
         };
         let rest = words.get(claude + 1..)?;
         // Likewise `claude-prod` is a deployment, but `claude-nova-6` is next year's model.
-        let is_released = |name: &Self| name.major.is_some() || rest.last() == Some(&"preview");
+        let is_released = |name: &Self| {
+            let is_alias = OTHER_ALIASES.iter().any(|(alias, _)| *alias == name.family);
+            !is_alias && (name.major.is_some() || rest.last() == Some(&"preview"))
+        };
         Some(Self::at_start(rest)?.0).filter(|name| name.is_known() || is_released(name))
     }
 
