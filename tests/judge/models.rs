@@ -126,6 +126,7 @@ fn patterns_cover_what_they_say() {
         ("claude-mythos-preview", "claude-mythos-5", Yes),
         ("sonnet[1m]", "claude-sonnet-5", Yes),
         ("best", "claude-fable-5", Yes),
+        ("claudette", "claude-claudette-6", Yes),
         ("nova>=6", "claude-nova-6-1", Yes),
         ("gpt>=5", "openai/gpt-5.1-mini", Yes),
         ("gpt>=5", "gpt-4.1", No),

@@ -197,8 +197,11 @@ fn spelling(text: &str) -> Result<Option<(Name, Tags)>, Slip> {
 /// Cuts `text` where the provider's part ends: at `claude`, or after a `/` or the vendor's name.
 fn split_provider(text: &str) -> (&str, &str) {
     let folder = text.rfind('/').map_or(0, |slash| slash + 1);
-    let claude = text.rfind(CLAUDE).filter(|at| *at >= folder);
-    let vendor = text.rfind(VENDOR).filter(|at| *at >= folder).map(|at| at + VENDOR.len() + 1);
+    let find = |word| {
+        let is_there = words(text.get(folder..)?).contains(&word);
+        text.rfind(word).filter(|_| is_there)
+    };
+    let (claude, vendor) = (find(CLAUDE), find(VENDOR).map(|at| at + VENDOR.len() + 1));
     text.split_at_checked(claude.or(vendor).unwrap_or(folder)).unwrap_or(("", text))
 }
 
