@@ -32,6 +32,30 @@ fn diff_puts_first_a_loosening_that_comes_with_a_ban() {
 }
 
 #[test]
+fn diff_notices_any_change_of_a_limit() {
+    let home = Home::new();
+    let raised = [
+        ("agents", "25", "30"),
+        ("agents", "0", "1"),
+        ("agents", "100000", "100001"),
+        ("usd", "0.07", "0.08"),
+        ("usd", "500", "600"),
+        ("quota", "95", "99.5"),
+    ];
+    for (key, low, high) in raised {
+        // The ban covers the agent that the comparison starts.
+        let policy = |limit| format!("banned = ['sonnet']\nbudget.{key} = {limit}");
+        for looser in [policy(high), "banned = ['sonnet']".to_owned()] {
+            let (up, down) =
+                (diff(&home, &policy(low), &looser, ""), diff(&home, &looser, &policy(low), ""));
+            assert!(up.code == 1 && up.out.contains("LOOSENS"), "{}", up.out);
+            assert!(down.out.contains("tightens") && !down.out.contains("LOOSENS"), "{}", down.out);
+        }
+    }
+    assert_eq!(diff(&home, "budget.usd = 20", "budget.usd = '$20.00'", "").code, 0);
+}
+
+#[test]
 fn check_notes_a_pattern_that_covers_no_known_model() {
     let home = Home::new();
     let ran =

@@ -1,11 +1,13 @@
-//! Situations that try one model, seat, name or date at a time.
+//! Situations that try one model, seat, name, date or limit at a time.
 
+use super::modded::{in_workflow, spawn};
 use super::rows::{FABLE, SONNET, agent, bash, forked_skill, read};
 use super::{Outcome, Situation};
 use crate::host::text::shown;
 use crate::model::{ModelId, Pattern};
-use crate::policy::{Code, Layer, Policy};
+use crate::policy::{Budget, Code, Layer, Policy};
 use jiff::Timestamp;
+use serde_json::json;
 use std::collections::HashSet;
 
 const MODELS: [&str; 17] = [
@@ -28,8 +30,26 @@ const MODELS: [&str; 17] = [
     "claude-mythos-preview",
 ];
 
-/// The codes that say that the caller's own model is banned, whatever it is doing.
-const ABOUT_THE_CALLER: [Code; 2] = [Code::BannedRunning, Code::BannedSeen];
+/// What a situation is about, and so which of its findings count.
+#[derive(Clone, Copy)]
+enum Subject {
+    /// The caller's own model, along with anything else.
+    Caller,
+    /// What the caller asks for. A ban on the caller would change every such row, and hide any
+    /// rule that is loosened with it.
+    Request,
+    Budget,
+}
+
+impl Subject {
+    fn covers(self, code: Code) -> bool {
+        match self {
+            Self::Caller => true,
+            Self::Request => ![Code::BannedRunning, Code::BannedSeen].contains(&code),
+            Self::Budget => code.is_budget(),
+        }
+    }
+}
 
 /// A situation on which two policies are compared.
 pub struct Probe {
@@ -37,24 +57,31 @@ pub struct Probe {
     pub situation: Situation,
     /// The model that it tries, if that is all it does, and where: "as a subagent".
     pub tries: Option<(ModelId, &'static str)>,
-    is_about_the_caller: bool,
+    subject: Subject,
 }
 
 impl Probe {
-    /// The outcome of what the situation is about. Each has some caller, and a ban on that caller
-    /// would change them all, and hide any rule that is loosened with it.
+    /// The outcome of what the situation is about.
     pub fn outcome(&self, policy: &Policy) -> Outcome {
         let mut decision = self.situation.judge(policy);
-        if !self.is_about_the_caller {
-            decision.findings.retain(|finding| !ABOUT_THE_CALLER.contains(&finding.code));
-        }
-        Outcome::of(decision, policy)
+        decision.findings.retain(|finding| self.subject.covers(finding.code));
+        let outcome = Outcome::of(decision, policy);
+        let pinned_to = outcome.pinned_to.filter(|_| self.subject.covers(Code::AutoPinned));
+        Outcome { pinned_to, ..outcome }
     }
 
+    /// A row is about what its example policy brings out.
     fn of(situation: Situation) -> Self {
-        let shows = situation.outcome(&Policy::from_text(situation.example_policy)).codes;
-        let is_about_the_caller = shows.iter().any(|code| ABOUT_THE_CALLER.contains(code));
-        Self { situation, tries: None, is_about_the_caller }
+        let example = Policy::from_text(situation.example_policy);
+        let shows = situation.outcome(&example).codes;
+        let subject = if example.layers().iter().any(|layer| layer.budget != Budget::default()) {
+            Subject::Budget
+        } else if shows.iter().all(|code| Subject::Request.covers(*code)) {
+            Subject::Request
+        } else {
+            Subject::Caller
+        };
+        Self { situation, tries: None, subject }
     }
 }
 
@@ -70,7 +97,9 @@ pub fn for_change(old: &Policy, new: &Policy) -> Vec<Probe> {
     let named = layers().flat_map(Layer::patterns).flat_map(Pattern::edges).chain(aliases);
     let models = MODELS.map(str::to_owned).into_iter().chain(named);
     let situations = super::rows().into_iter().chain(layers().flat_map(for_layer));
-    let probes = situations.map(Probe::of).chain(models.flat_map(|id| for_model(&id)));
+    let limits = layers().flat_map(|layer| at_limits(layer.budget));
+    let probes =
+        limits.chain(situations.map(Probe::of)).chain(models.flat_map(|id| for_model(&id)));
     let mut seen = HashSet::new();
     probes.filter(|probe| seen.insert(probe.situation.name.clone())).collect()
 }
@@ -98,15 +127,31 @@ fn for_layer(layer: &Layer) -> Vec<Situation> {
     seats.chain(exempt).chain(amnesty).collect()
 }
 
+/// An agent that starts just as a limit is reached. Any higher limit would let it.
+fn at_limits(Budget { agents, usd, quota }: Budget) -> impl Iterator<Item = Probe> {
+    let start = |when| spawn(&format!("An agent starts {when}"), SONNET, in_workflow(None));
+    let agents = agents.map(|count| {
+        start(format!("after {count} others for one prompt"))
+            .remembering(json!({"spending": {"agents": count}}))
+    });
+    let usd = usd.map(|usd| start(format!("with ${usd} spent")).with("cost", json!({"usd": usd})));
+    let quota = quota.map(|used| {
+        start(format!("with {used}% of the quota used"))
+            .with("rateLimits", json!([{"percentUsed": used}]))
+    });
+    let situations = [agents, usd, quota].into_iter().flatten();
+    situations.map(|situation| Probe { situation, tries: None, subject: Subject::Budget })
+}
+
 fn for_model(model: &str) -> [Probe; 3] {
-    let probe = |place, is_about_the_caller, situation| Probe {
+    let probe = |place, subject, situation| Probe {
         situation: Situation { name: format!("{} {place}", shown(model)), ..situation },
         tries: Some((ModelId::new(model), place)),
-        is_about_the_caller,
+        subject,
     };
     [
-        probe("on the main thread", true, read("", model)),
-        probe("as a subagent", true, read("", model).subagent("Plan")),
-        probe("as a pin", false, agent("", SONNET, &[("model", model)])),
+        probe("on the main thread", Subject::Caller, read("", model)),
+        probe("as a subagent", Subject::Caller, read("", model).subagent("Plan")),
+        probe("as a pin", Subject::Request, agent("", SONNET, &[("model", model)])),
     ]
 }
