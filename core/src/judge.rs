@@ -2,7 +2,7 @@
 
 use crate::client::catalog::Catalog;
 use crate::client::mod_event::{ModCall, Stage};
-use crate::client::payload::Payload;
+use crate::client::payload::{Event, Payload};
 use crate::client::places::Places;
 use crate::decision::log::Cause;
 use crate::decision::{Decision, ForMod};
@@ -38,8 +38,10 @@ fn judge_bytes(bytes: &[u8], policy: Option<&Policy>, host: &dyn Host) -> Decisi
         return Decision::failed_open(Cause::MalformedPayload, host);
     };
     let catalog = Catalog::new(host, Places::of(host, &payload));
-    let policy = policy
-        .map_or_else(|| Cow::Owned(Policy::load_lazily(host, catalog.places())), Cow::Borrowed);
+    // These events report every fault, and are rare enough to look hard for them.
+    let is_thorough = matches!(payload.event, Event::SessionStart | Event::Stop);
+    let load = if is_thorough { Policy::load } else { Policy::load_lazily };
+    let policy = policy.map_or_else(|| Cow::Owned(load(host, catalog.places())), Cow::Borrowed);
     let decision = decide(Facts::gather(&payload, &policy, &catalog), &policy, catalog.places());
     decision.with_history(host, catalog.places(), payload.session.as_deref())
 }

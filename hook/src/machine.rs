@@ -82,6 +82,10 @@ impl Host for Machine {
         fs::canonicalize(path).ok()
     }
 
+    fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+
     fn managed_folder(&self) -> PathBuf {
         platform::Os::THIS.managed_folder().into()
     }

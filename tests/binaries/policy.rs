@@ -108,3 +108,13 @@ fn a_tilde_in_any_path_is_the_home_folder() {
     );
     assert!(homeless.code == 2 && homeless.err.contains("is not set"), "{}", homeless.err);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_policy_that_is_a_link_to_nothing_is_reported() {
+    let home = Home::new();
+    home.link(POLICY, "moved/modelgate.toml");
+    let start = home.hook(serde_json::json!({"hook_event_name": "SessionStart"}));
+    assert!(start["systemMessage"].as_str().unwrap().contains("a link to nothing"), "{start}");
+    assert_eq!(home.cli("policy check").code, 1);
+}

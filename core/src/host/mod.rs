@@ -58,6 +58,11 @@ pub trait Host {
     /// `path` with its links resolved, if it exists.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
 
+    /// Whether `path` itself is a link, wherever that leads.
+    fn is_link(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// The folder of the client's managed settings.
     fn managed_folder(&self) -> PathBuf;
 

@@ -6,7 +6,7 @@ use crate::client::places::Scope;
 use crate::host::limit::POLICY_BYTES;
 use crate::host::{Host, read_text, text_of};
 use std::io::{ErrorKind, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const APPENDED_UTF16: &str = "the text from here on is UTF-16, which PowerShell 5 appends with >>; \
     retype it in an editor and save the file as UTF-8";
@@ -22,9 +22,9 @@ impl Layer {
     }
 
     /// Reads one policy file, if it exists. One that cannot be read is a fault of its layer.
-    pub(super) fn read(host: &dyn Host, scope: Scope, path: PathBuf) -> Option<Self> {
-        let error = match read_text(host, &path, POLICY_BYTES) {
-            Ok(text) => return Some(Self::parse(scope, path, &text)),
+    pub(super) fn read(host: &dyn Host, scope: Scope, path: &Path) -> Option<Self> {
+        let error = match read_text(host, path, POLICY_BYTES) {
+            Ok(text) => return Some(Self::parse(scope, path.to_owned(), &text)),
             Err(error) => error,
         };
         let (text, message) = match error.kind() {
@@ -32,15 +32,25 @@ impl Layer {
             // Padding a file must not be a way to lift its bans.
             ErrorKind::FileTooLarge => {
                 let start =
-                    host.open(&path).and_then(|it| text_of(it.take(POLICY_BYTES), POLICY_BYTES));
+                    host.open(path).and_then(|it| text_of(it.take(POLICY_BYTES), POLICY_BYTES));
                 let mut start = start.unwrap_or_default();
                 start.truncate(start.rfind('\n').unwrap_or(0));
                 (start, format!("the file cannot be read to its end: {error}"))
             }
             _ => (String::new(), format!("the file cannot be read: {error}")),
         };
+        Some(Self::unread(scope, path, text, message))
+    }
+
+    /// A missing file that is a link was meant to be there, as when a dotfiles folder has moved.
+    pub(super) fn of_broken_link(host: &dyn Host, scope: Scope, path: &Path) -> Option<Self> {
+        let message = "the file cannot be read: it is a link to nothing";
+        host.is_link(path).then(|| Self::unread(scope, path, String::new(), message.to_owned()))
+    }
+
+    fn unread(scope: Scope, path: &Path, start: String, message: String) -> Self {
         let damage = Damage { span: 0..usize::MAX, message, adds_a_line: false };
-        Some(Self { is_unread: true, ..parse::layer(scope, path, text, Some(damage)) })
+        Self { is_unread: true, ..parse::layer(scope, path.to_owned(), start, Some(damage)) }
     }
 }
 

@@ -20,6 +20,7 @@ use crate::model::ModelId;
 use crate::model::seat::Seat;
 use overrides::Overrides;
 use std::cell::LazyCell;
+use std::path::PathBuf;
 
 /// What `Agent.model` takes, in the order that a message suggests them.
 pub(crate) const AGENT_MODELS: [&str; 4] = ["sonnet", "opus", "haiku", "fable"];
@@ -37,13 +38,18 @@ pub struct Policy {
 impl Policy {
     /// Reads every layer, and the client's `modelOverrides`.
     pub fn load(host: &dyn Host, places: &Places) -> Self {
-        Self::load_lazily(host, places).with_overrides(host, places)
+        let read = |(scope, path): (Scope, PathBuf)| {
+            Layer::read(host, scope, &path).or_else(|| Layer::of_broken_link(host, scope, &path))
+        };
+        let layers = places.policy_files().into_iter().filter_map(read).collect();
+        Self::new(layers).with_overrides(host, places)
     }
 
-    /// Reads every layer. The settings files cost time, so they wait for an id that needs them.
+    /// The same at less cost: it does not ask why a file is missing, and leaves the settings files
+    /// until an id needs them.
     pub(crate) fn load_lazily(host: &dyn Host, places: &Places) -> Self {
         let files = places.policy_files().into_iter();
-        let layers = files.filter_map(|(scope, path)| Layer::read(host, scope, path)).collect();
+        let layers = files.filter_map(|(scope, path)| Layer::read(host, scope, &path)).collect();
         Self { follows_settings: true, ..Self::new(layers) }
     }
 
