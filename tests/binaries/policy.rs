@@ -32,6 +32,15 @@ fn diff_puts_first_a_loosening_that_comes_with_a_ban() {
 }
 
 #[test]
+fn diff_finds_no_loosening_in_a_new_ban() {
+    let home = Home::new();
+    for ban in ["subagents.allowed = ['opus']", "session.allowed = []", "banned = ['*']"] {
+        let ran = diff(&home, "", ban, "");
+        assert!(ran.code == 1 && !ran.out.contains("LOOSENS"), "{}", ran.out);
+    }
+}
+
+#[test]
 fn diff_notices_any_change_of_a_limit() {
     let home = Home::new();
     let raised = [

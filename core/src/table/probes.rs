@@ -30,6 +30,9 @@ const MODELS: [&str; 17] = [
     "claude-mythos-preview",
 ];
 
+const ABOUT_A_RUNNING_MODEL: [Code; 3] =
+    [Code::BannedRunning, Code::BannedSeen, Code::FableRunning];
+
 /// What a situation is about, and so which of its findings count.
 #[derive(Clone, Copy)]
 enum Subject {
@@ -76,10 +79,10 @@ impl Probe {
         let shows = situation.outcome(&example).codes;
         let subject = if example.layers().iter().any(|layer| layer.budget != Budget::default()) {
             Subject::Budget
-        } else if shows.iter().all(|code| Subject::Request.covers(*code)) {
-            Subject::Request
-        } else {
+        } else if shows.iter().any(|code| ABOUT_A_RUNNING_MODEL.contains(code)) {
             Subject::Caller
+        } else {
+            Subject::Request
         };
         Self { situation, tries: None, subject }
     }

@@ -4,10 +4,10 @@ use super::show;
 use crate::Status;
 use crate::screen::{self, BAD, DIM, DOUBTFUL, GOOD, count, paint};
 use anyhow::Result;
-use modelgate_core::Policy;
 use modelgate_core::host::text::printable;
 use modelgate_core::model::{FAMILIES, Version};
 use modelgate_core::table::{Outcome, Probe, for_change};
+use modelgate_core::{Code, Policy};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,14 +49,14 @@ pub fn run(old: &Policy, new: &Policy, as_json: bool) -> Result<Status> {
 impl<'a> Change<'a> {
     fn of(probe: &'a Probe, old: &Policy, new: &Policy) -> Option<Self> {
         let (old, new) = (probe.outcome(old), probe.outcome(new));
-        let (situation, loosens) = (&probe.situation.name, new.is_looser_than(&old));
+        let (situation, loosens) = (&probe.situation.name, is_looser(&new, &old));
         (old != new).then_some(Self { situation, old, new, loosens, probe })
     }
 
     /// Where only the codes change, the ones that stay are beside the point.
     fn effect(&self) -> String {
         let Self { old, new, .. } = self;
-        if self.direction() != Direction::Neither || old.pinned_to != new.pinned_to {
+        if old.label() != new.label() || old.pinned_to != new.pinned_to {
             return format!("{old} -> {new}");
         }
         let lost = old.codes.iter().filter(|code| !new.codes.contains(code));
@@ -67,12 +67,17 @@ impl<'a> Change<'a> {
     }
 
     fn direction(&self) -> Direction {
-        match (self.loosens, self.old.is_looser_than(&self.new)) {
+        match (self.loosens, is_looser(&self.old, &self.new)) {
             (true, _) => Direction::Loosens,
             (_, true) => Direction::Tightens,
             _ => Direction::Neither,
         }
     }
+}
+
+/// The hint about pins refuses nothing, and goes when a policy leaves no pin to suggest.
+fn is_looser(one: &Outcome, other: &Outcome) -> bool {
+    one.is_looser_than(other) && other.codes != [Code::Briefing]
 }
 
 fn show_keys(old: &Policy, new: &Policy) {
