@@ -94,7 +94,7 @@ impl Request {
 }
 
 /// The workflow that a call runs by its name alone. A script can give itself any name.
-pub(super) fn workflow_name(call: &Call) -> Option<String> {
+pub fn workflow_name(call: &Call) -> Option<String> {
     let input = call.input.filter(|_| call.tool == "Workflow")?;
     let [name, None, None] = input.fields(["name", "script", "scriptPath"]) else { return None };
     name?.name()

@@ -35,6 +35,11 @@ pub fn findings_on_response(facts: &Facts, policy: &Policy) -> Vec<Finding> {
     in_each_layer(facts, policy, |case| rules.iter().filter_map(|rule| rule(case)).collect())
 }
 
+/// The findings of `[budget]` on an agent from the past.
+pub fn findings_on_new_agent(facts: &Facts, policy: &Policy) -> Vec<Finding> {
+    in_each_layer(facts, policy, |case| budget::new_agent(case).collect())
+}
+
 /// The notice that an unpinned call was rewritten, as strict as any layer makes it.
 pub(crate) fn repinned(facts: &Facts, policy: &Policy, model: &'static str) -> Option<Finding> {
     let notice = |case: Case| vec![case.finding(Code::AutoPinned, Seen::Repinned(model), [])];

@@ -2,7 +2,7 @@
 //!
 //! Each candidate is parsed as a policy and put before the hook's rules, so it does what it says.
 
-use super::findings::{History, agent_limit};
+use super::findings::History;
 use super::ledger::{Response, Thread, Totals, Track};
 use super::prices::{Cost, Price};
 use super::replay::{Site, Sites};
@@ -67,6 +67,12 @@ pub fn all<'a>(history: &History<'a>, sites: &mut Sites<'a>) -> Vec<Advice> {
 }
 
 impl Trial<'_, '_> {
+    /// The policy, with `lines` as one more layer.
+    fn with(&self, lines: &str) -> Policy {
+        let added = Layer::parse(Scope::User, POLICY_FILE.into(), lines);
+        Policy::new(self.base.policy.layers().iter().cloned().chain([added]).collect())
+    }
+
     fn cheap_families(&self) -> Vec<&'static str> {
         let policy = &self.base.policy;
         let is_allowed =
@@ -102,13 +108,15 @@ impl Trial<'_, '_> {
         sizes.pop();
         let usual = sizes.get(sizes.len() * 9 / 10).copied().unwrap_or(0);
         let limit = ROUND_LIMITS.into_iter().find(|limit| *limit as usize >= usual)?;
-        let mut work = Work::default();
-        for agent in fan_outs.iter().flat_map(|fan_out| fan_out.beyond(limit)) {
-            work.add(*agent, agent.responses);
+        let lines = format!("[budget]\nagents = {limit}");
+        let (policy, mut work, mut stops_more) = (self.with(&lines), Work::default(), false);
+        for fan_out in fan_outs {
+            let stopped = self.base.over_budget(&policy, fan_out, 0);
+            stopped.iter().for_each(|agent| work.add(*agent, agent.responses));
+            stops_more |=
+                stopped.len() > self.base.over_budget(&self.base.policy, fan_out, 0).len();
         }
-        let is_tighter = agent_limit(&self.base.policy).is_none_or(|has| limit < has);
-        let stopped = Some(work.if_any().filter(|_| is_tighter)?);
-        Some(Advice { policy: format!("[budget]\nagents = {limit}"), moved: None, stopped })
+        stops_more.then_some(Advice { policy: lines, moved: None, stopped: Some(work) })
     }
 
     /// For a model that only ever came as a fallback. A ban would not touch what was chosen.
@@ -141,8 +149,7 @@ impl Trial<'_, '_> {
         is_about: impl Fn(Track, &Response) -> bool,
     ) -> (Option<Advice>, bool) {
         let (before, target) = (&*self.base.policy, target.and_then(Price::newest));
-        let added = Layer::parse(Scope::User, POLICY_FILE.into(), &lines);
-        let after = Policy::new(before.layers().iter().cloned().chain([added]).collect());
+        let after = self.with(&lines);
         let (mut moved, mut stopped) = (Work::default(), Work::default());
         let (mut estimate, mut refuses_more) = (Cost::default(), false);
         for track in self.history.ledger.tracks() {

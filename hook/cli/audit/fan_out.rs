@@ -1,19 +1,23 @@
 //! The agents that one prompt started, by any route and at any depth.
 
-use super::ledger::{Ledger, Millis, Response, Track};
+use super::ledger::{Ledger, Millis, NO_TIME, Response, Track};
 
 pub struct FanOut<'a> {
     pub session: &'a str,
+    /// When the prompt was given.
+    pub prompt: Millis,
     /// In the order in which they started. There is at least one.
     pub agents: Vec<Track<'a>>,
 }
 
-/// In the order of their sessions' ids. An agent belongs to the last prompt before its first response.
+/// In the order of their sessions' ids.
+/// An agent belongs to the last prompt before its first response.
 pub fn all(ledger: &Ledger) -> Vec<FanOut<'_>> {
-    let prompt_of = |agent: &Track| -> Option<usize> {
+    let prompt_of = |agent: &Track| {
         let main = ledger.find_thread(&agent.thread.session, None)?;
-        let start: (_, Millis) = (main, agent.start());
-        Some(ledger.prompts.partition_point(|prompt| *prompt <= start))
+        let before = ledger.prompts.partition_point(|prompt| *prompt <= (main, agent.start()));
+        let last = ledger.prompts.get(..before)?.last().filter(|(thread, _)| *thread == main);
+        Some(last.map_or(NO_TIME, |(_, time)| *time))
     };
     let mut agents: Vec<_> = ledger
         .tracks()
@@ -26,7 +30,8 @@ pub fn all(ledger: &Ledger) -> Vec<FanOut<'_>> {
         .chunk_by(|(one, _), (other, _)| one == other && one.1.is_some())
         .filter_map(|same_prompt| {
             let agents = same_prompt.iter().map(|(_, agent)| *agent).collect();
-            same_prompt.first().map(|((session, _), _)| FanOut { session, agents })
+            let ((session, prompt), _) = same_prompt.first()?;
+            Some(FanOut { session, prompt: prompt.unwrap_or(NO_TIME), agents })
         })
         .collect()
 }
@@ -34,10 +39,5 @@ pub fn all(ledger: &Ledger) -> Vec<FanOut<'_>> {
 impl<'a> FanOut<'a> {
     pub fn responses(&self) -> impl Iterator<Item = &'a Response> {
         self.agents.iter().flat_map(|agent| agent.responses)
-    }
-
-    /// The agents that `[budget] agents = limit` would not have let start.
-    pub fn beyond(&self, limit: u32) -> &[Track<'a>] {
-        self.agents.get(limit as usize..).unwrap_or_default()
     }
 }

@@ -1,5 +1,6 @@
 //! What the decision log adds to the transcripts: moves, questions and allowances.
 
+use super::fan_out::FanOut;
 use super::ledger::{Ledger, Millis, Refusal, Thread, ThreadKey, Track};
 use modelgate_core::decision::log::Record;
 use modelgate_core::{Code, Verdict};
@@ -62,6 +63,16 @@ impl<'a> Logged<'a> {
         let its = in_time
             .filter(|it| it.codes.contains(&code) && it.agent.as_deref() == thread.subagent());
         its.map(|record| record.verdict).max()
+    }
+
+    /// How often the user let the prompt go past `[budget] agents`.
+    pub fn budget_approvals(&self, fan_out: &FanOut) -> usize {
+        let times = fan_out.prompt..=fan_out.agents.last().map_or(fan_out.prompt, Track::start);
+        let records = self.by_session.get(fan_out.session).into_iter().flatten();
+        records
+            .filter(|it| it.approved.contains(&Code::BudgetAgents))
+            .filter(|it| times.contains(&it.time.as_millisecond()))
+            .count()
     }
 
     pub fn was_asked(&self, call: u64) -> bool {

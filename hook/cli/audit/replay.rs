@@ -1,24 +1,26 @@
 //! Puts recorded tool calls before the hook's own judge.
 
-use super::ledger::{Name, Response, Thread, timestamp};
+use super::fan_out::FanOut;
+use super::ledger::{Name, Response, Thread, Track, timestamp};
 use modelgate::Machine;
 use modelgate_core::client::catalog::Catalog;
 use modelgate_core::client::payload::{Call, Event, Payload};
-use modelgate_core::client::places::{POLICY_FILE, PROJECT_VARIABLE, Places};
+use modelgate_core::client::places::{OWN_FOLDER, PROJECT_VARIABLE, Places};
 use modelgate_core::client::settings::Settings;
 use modelgate_core::client::transcript::Reply;
 use modelgate_core::facts::Facts;
 use modelgate_core::facts::caller::{Caller, Origin, Subagent};
 use modelgate_core::facts::launch::{Launch, Source};
-use modelgate_core::facts::request::{FILE_TOOLS, Request};
+use modelgate_core::facts::request::{FILE_TOOLS, Request, workflow_name};
 use modelgate_core::facts::spawn::{Pin, Route};
+use modelgate_core::facts::state::Agent;
 use modelgate_core::facts::witness::Witnesses;
 use modelgate_core::host::json::Json;
 use modelgate_core::host::text::shown;
 use modelgate_core::model::ModelId;
 use modelgate_core::model::seat::Seat;
 use modelgate_core::rules::finding::Seen;
-use modelgate_core::rules::findings_on_response;
+use modelgate_core::rules::{findings_on_new_agent, findings_on_response};
 use modelgate_core::{Code, Finding, Host, Policy, Verdict, decide};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -92,19 +94,46 @@ impl<'a> Sites<'a> {
 impl Site<'_> {
     /// What the hook's rules make of a response under `policy`.
     pub fn review(&self, policy: &Policy, thread: &Thread, response: &Response) -> Vec<Finding> {
-        // At a tool call a rule has its full verdict. At other events it only advises.
-        let payload = Payload { event: Event::PreToolUse(Call::default()), ..Payload::default() };
+        let payload = any_call();
         let mut facts = self.facts(&payload, policy, thread, Request::Ordinary, response);
         facts.witnesses.asked = None;
         findings_on_response(&facts, policy)
+    }
+
+    /// The agents that `[budget]` would not have let start, if the user said to go on `approvals` times.
+    pub fn over_budget<'f, 'a>(
+        &self,
+        policy: &Policy,
+        fan_out: &'f FanOut<'a>,
+        mut approvals: usize,
+    ) -> &'f [Track<'a>] {
+        let has_limit = policy.layers().iter().any(|layer| layer.budget.agents.is_some());
+        let Some(response) = fan_out.responses().next().filter(|_| has_limit) else { return &[] };
+        let payload = any_call();
+        let mut facts =
+            self.facts(&payload, policy, &Thread::default(), Request::Ordinary, response);
+        for started in 0..fan_out.agents.len() as u32 {
+            facts.state.spending.agents = started;
+            match findings_on_new_agent(&facts, policy).iter().map(|it| it.verdict).max() {
+                Some(Verdict::Ask) if approvals > 0 => {
+                    approvals -= 1;
+                    facts.state.spending.extension.agents_from = started;
+                }
+                Some(Verdict::Ask | Verdict::Block) => {
+                    return fan_out.agents.split_at(started as usize).1;
+                }
+                _ => {}
+            }
+        }
+        &[]
     }
 
     /// The rules that would have stopped the call.
     /// Those about the caller's own model are left to [`Site::review`].
     pub fn replay(&self, machine: &Machine, recorded: &Recorded) -> Vec<Objection> {
         let Recorded { tool, input, cwd, response, thread } = *recorded;
-        // Where a link led at the time is not known, so only a policy's own name counts.
-        if FILE_TOOLS.contains(&tool) && !input.raw().contains(POLICY_FILE) {
+        // Where a link led at the time is not known, so only a path with modelgate's name counts.
+        if FILE_TOOLS.contains(&tool) && !input.raw().contains(OWN_FOLDER) {
             return Vec::new();
         }
         let cwd = cwd.and_then(Json::text);
@@ -115,8 +144,10 @@ impl Site<'_> {
             return Vec::new();
         }
         let assumes_todays_files = reads_files(&request, input);
+        let workflow = workflow_name(&call);
         let payload = Payload { event: Event::PreToolUse(call), ..Payload::default() };
-        let facts = self.facts(&payload, &self.policy, thread, request, response);
+        let mut facts = self.facts(&payload, &self.policy, thread, request, response);
+        facts.workflow = workflow;
         let decision = decide(facts, &self.policy, self.catalog.places());
         let objection = |finding: Finding| {
             let predicted = match finding.seen {
@@ -159,9 +190,16 @@ impl Site<'_> {
         let (answered, asked) = (response.served.model.clone(), response.served.requested.clone());
         let reply = Some(Reply { answered, requested: asked.clone(), skill: None });
         facts.witnesses = Witnesses::recorded(asked, reply);
+        let workflow = thread.workflow.as_deref().map(str::to_owned);
+        facts.agent = Some(Agent { workflow, ..Agent::default() });
         facts.now = timestamp(response.time).unwrap_or(facts.now);
         facts
     }
+}
+
+/// At a tool call a rule has its full verdict. At other events it only advises.
+fn any_call() -> Payload<'static> {
+    Payload { event: Event::PreToolUse(Call::default()), ..Payload::default() }
 }
 
 fn caller(host: &dyn Host, thread: &Thread) -> Caller {

@@ -61,9 +61,11 @@ fn a_call_that_the_hook_blocked_is_no_leak() {
     assert_checked(&home, 0, &[&stopped]);
 
     log(&home, &[]);
-    let unpinned = result(1, Some("MODELPIN_AGENT_UNPINNED: no"), Value::Null);
-    write(&home, "s", &[calling(1, FABLE, "Agent", json!({})), unpinned]);
-    assert_checked(&home, 0, &["stopped MODELPIN_AGENT_UNPINNED"]);
+    for lead in ["", "Subagent spawn denied by a plugin: "] {
+        let refusal = result(1, Some(&format!("{lead}MODELPIN_AGENT_UNPINNED: no")), Value::Null);
+        write(&home, "s", &[calling(1, FABLE, "Agent", json!({})), refusal]);
+        assert_checked(&home, 0, &["stopped MODELPIN_AGENT_UNPINNED"]);
+    }
 }
 
 #[test]

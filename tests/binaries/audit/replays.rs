@@ -127,3 +127,36 @@ fn advice_says_what_each_line_would_have_moved_or_stopped() {
         assert!(!again.as_array().unwrap().contains(lines), "{again}");
     }
 }
+
+#[test]
+fn a_budget_that_the_user_extended_or_switched_off_is_no_leak() {
+    let home = two_prompts();
+    let go_on =
+        |id| json!({"time": minute(id), "verdict": "PASS", "approved": ["MODELBUDGET_AGENTS"]});
+    home.write(POLICY, "[budget]\nagents = 3");
+    // The second yes is for the next prompt.
+    log(&home, &[go_on(4), go_on(9)]);
+    assert_eq!(column(&home.cli("audit --json").json()["findings"], "usd"), json!([1.0]));
+    log(&home, &[go_on(4), go_on(7)]);
+    assert_checked(&home, 0, &[]);
+    log(&home, &[]);
+    assert_checked(
+        home.write(POLICY, "[budget]\nagents = 3\n[rules]\nMODELBUDGET_AGENTS = 'off'"),
+        0,
+        &[],
+    );
+}
+
+#[test]
+fn an_exempt_workflow_may_run_on_a_reserved_model() {
+    let home = Home::new();
+    home.write(
+        "home/u/.claude/workflows/w.js",
+        "export const meta = {name: 'w'}\nawait agent('x', {model: 'fable'})",
+    );
+    let launched = result(1, None, json!({"toolUseResult": {"runId": "wf_1"}}));
+    write(&home, "s", &[calling(1, FABLE, "Workflow", json!({"name": "w"})), launched]);
+    write(&home, "s/subagents/workflows/wf_1/agent-a", &[plain(2, FABLE)]);
+    assert_eq!(checked(&home).0, 1);
+    assert_checked(home.write(POLICY, "[subagents]\nexempt = ['w']"), 0, &[]);
+}

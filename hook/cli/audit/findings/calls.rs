@@ -67,8 +67,10 @@ pub(super) fn review_budgets<'a>(
         else {
             continue;
         };
-        let Some(limit) = agent_limit(&sites.of(main).policy) else { continue };
-        let beyond @ [first, ..] = fan_out.beyond(limit) else { continue };
+        let (site, approvals) = (sites.of(main), history.logged.budget_approvals(fan_out));
+        let beyond @ [first, ..] = site.over_budget(&site.policy, fan_out, approvals) else {
+            continue;
+        };
         let summary = format!(
             "one prompt started {}, and {} would not have started",
             count(fan_out.agents.len(), "agent"),
@@ -84,11 +86,6 @@ pub(super) fn review_budgets<'a>(
             false,
         );
     }
-}
-
-/// The tightest `[budget] agents` of any layer.
-pub fn agent_limit(policy: &Policy) -> Option<u32> {
-    policy.layers().iter().filter_map(|layer| layer.budget.agents).min()
 }
 
 fn is_same(policy: &Policy, predicted: &ModelId, ran: &ModelId) -> bool {

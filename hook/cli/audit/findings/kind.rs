@@ -57,7 +57,7 @@ impl Kind {
             Self::Rerouted => Code::Rerouted.name(),
             Self::PinMissed => "MODELAUDIT_PIN_MISSED",
             Self::Replayed(code) | Self::Stopped(code) => code.name(),
-            Self::OverBudget => "MODELBUDGET_AGENTS",
+            Self::OverBudget => Code::BudgetAgents.name(),
             Self::Moved => Code::AutoPinned.name(),
             Self::Fallback => "MODELAUDIT_FALLBACK",
             Self::Switch => "MODELAUDIT_SWITCHED",

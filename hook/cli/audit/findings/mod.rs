@@ -6,7 +6,6 @@ mod kind;
 mod prevented;
 mod responses;
 
-pub use calls::agent_limit;
 pub use kind::{Kind, Outcome};
 
 use super::fan_out::FanOut;

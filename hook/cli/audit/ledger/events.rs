@@ -10,6 +10,7 @@ pub struct SpawnCall {
     pub response: u64,
     pub agent_type: Option<Name>,
     pub pin: Option<Name>,
+    pub workflow: Option<Name>,
 }
 
 /// How a call ended.

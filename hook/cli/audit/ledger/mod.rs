@@ -49,6 +49,8 @@ pub struct Thread {
     pub agent_type: Option<Name>,
     pub skill: Option<Name>,
     /// The workflow run that it was part of.
+    pub run: Option<Name>,
+    /// The saved or built-in workflow that this was a run of.
     pub workflow: Option<Name>,
     /// The call that started it.
     pub call: Option<u64>,
@@ -170,7 +172,7 @@ impl Thread {
     fn learn(&mut self, other: Self) {
         self.agent_type = self.agent_type.take().or(other.agent_type);
         self.skill = self.skill.take().or(other.skill);
-        self.workflow = self.workflow.take().or(other.workflow);
+        self.run = self.run.take().or(other.run);
         self.call = self.call.or(other.call);
         self.pin = self.pin.take().or(other.pin);
         // The folder in which it began is the shorter, whichever file is read first.

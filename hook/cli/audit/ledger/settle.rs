@@ -61,13 +61,11 @@ impl Ledger {
     fn link_agents(&mut self) {
         let started_by = std::mem::take(&mut self.started_by);
         for thread in &mut self.threads {
-            let by_result = thread
-                .agent
-                .iter()
-                .chain(&thread.workflow)
-                .find_map(|id| started_by.get(&hash(id)));
+            let by_result =
+                thread.agent.iter().chain(&thread.run).find_map(|id| started_by.get(&hash(id)));
             thread.call = thread.call.or(by_result.copied());
             if let Some(call) = thread.call.and_then(|call| self.spawn_calls.get(&call)) {
+                thread.workflow.clone_from(&call.workflow);
                 thread.pin = call.pin.clone().or(thread.pin.take());
                 thread.agent_type = thread.agent_type.take().or(call.agent_type.clone());
             }

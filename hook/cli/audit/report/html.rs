@@ -5,13 +5,15 @@ use super::groups::{Group, InProject};
 use super::sentences::more;
 use super::spending::ModelUse;
 use super::timeline::{self, Node, Row};
-use super::{Report, minute, short};
+use super::{FIRST_FEW, Report, minute, short};
+use crate::audit::findings::Finding;
 use crate::audit::prices::Cost;
+use crate::screen::count;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use modelgate_core::host::text::shown;
 
-const PROJECTS_PER_CODE: usize = 20;
-const FINDINGS_PER_PROJECT: usize = 20;
+/// Keeps the page of a long history small enough to open.
+const MOST_FOLDED: usize = 50;
 
 pub fn page(report: &Report) -> String {
     let (groups, skipped) = (report.groups(), report.skipped());
@@ -77,7 +79,7 @@ fn sessions(report: &Report) -> Markup {
     html! {
         h2 {
             @if report.timeline.is_some() { "Session" } @else { "Costliest sessions" }
-            " " small { "The pale part of a bar went to subagents." }
+            " " small { "The faint part of a bar went to subagents." }
         }
         @for it in &report.costliest {
             .row {
@@ -126,23 +128,35 @@ fn tree(roots: &[Node]) -> Markup {
 }
 
 fn group(report: &Report, group: &Group) -> Markup {
-    let most = report.most(PROJECTS_PER_CODE);
+    let in_project = |it: &InProject| {
+        html! {
+            h4 { (it.project) " " small { (it.sum) } }
+            (folded(report, &it.findings, "finding", |it| finding(it)))
+        }
+    };
     html! {
         h3 { code { (group.kind.code()) } " " small { (group.kind.title()) ": " (group.sum) } }
-        @for it in group.projects.iter().take(most) { (in_project(report, it)) }
-        @if let Some(more) = more(group.projects.len().saturating_sub(most), "project") { p.faint { (more) } }
+        (folded(report, &group.projects, "project", in_project))
     }
 }
 
-fn in_project(report: &Report, it: &InProject) -> Markup {
-    let most = report.most(FINDINGS_PER_PROJECT);
+fn finding(finding: &Finding) -> Markup {
+    let [cost, time, session, summary] = finding.cells();
+    html! { .row.plain { b.cost { (cost) } div { (summary) } small { (time) " " code { (session) } } } }
+}
+
+/// The first few items, and the next ones behind a click.
+fn folded<T>(report: &Report, items: &[T], noun: &str, draw: impl Fn(&T) -> Markup) -> Markup {
+    let (first, rest) = items.split_at(FIRST_FEW.min(items.len()));
+    let most = report.most(MOST_FOLDED);
     html! {
-        details {
-            summary { (it.project) " " small { (it.sum) } }
-            @for [cost, time, session, summary] in it.findings.iter().take(most).map(|it| it.cells()) {
-                .row.plain { b.cost { (cost) } div { (summary) } small { (time) " " code { (session) } } }
+        @for item in first { (draw(item)) }
+        @if !rest.is_empty() {
+            details {
+                summary.faint { (count(rest.len(), &format!("more {noun}"))) }
+                @for item in rest.iter().take(most) { (draw(item)) }
+                @if let Some(more) = more(rest.len().saturating_sub(most), noun) { p.faint { (more) } }
             }
-            @if let Some(more) = more(it.findings.len().saturating_sub(most), "finding") { p.faint { (more) } }
         }
     }
 }

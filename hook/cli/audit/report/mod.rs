@@ -23,6 +23,8 @@ use std::sync::LazyLock;
 use timeline::Node;
 
 const SESSIONS_SHOWN: usize = 10;
+/// The projects shown under a code, and the findings shown under a project.
+const FIRST_FEW: usize = 3;
 
 /// How much of the history is shown.
 #[derive(Clone, Copy, PartialEq)]

@@ -4,15 +4,13 @@ use super::groups::Group;
 use super::sentences::more;
 use super::spending::{ModelUse, SessionUse};
 use super::timeline::{self, Node, Row};
-use super::{Report, short};
+use super::{FIRST_FEW, Report, short};
 use crate::audit::prices::Cost;
 use crate::moment;
 use crate::screen::{self, BAD, BOLD, DIM, GOOD, paint};
 use modelgate_core::host::text::shown;
 
 const BAR_WIDTH: f64 = 20.0;
-const PROJECTS_PER_CODE: usize = 3;
-const FINDINGS_PER_PROJECT: usize = 3;
 
 pub fn show(report: &Report) {
     answer(report);
@@ -104,9 +102,9 @@ fn tree(roots: &[Node]) {
 fn group(report: &Report, group: &Group) {
     say!("{} {}: {}", paint(BOLD, group.kind.code()), group.kind.title(), group.sum);
     let mut hidden = group.sum.findings();
-    for it in group.projects.iter().take(report.most(PROJECTS_PER_CODE)) {
+    for it in group.projects.iter().take(report.most(FIRST_FEW)) {
         let mut lines = format!("  {}: {}", it.project, it.sum);
-        for finding in it.findings.iter().take(report.most(FINDINGS_PER_PROJECT)) {
+        for finding in it.findings.iter().take(report.most(FIRST_FEW)) {
             let [cost, time, session, summary] = finding.cells();
             lines +=
                 &format!("\n  {cost:>10}  {}  {summary}", paint(DIM, format!("{time}  {session}")));

@@ -85,7 +85,7 @@ fn node(Track { thread, responses, .. }: Track, subagents: Vec<Node>) -> Node {
     };
     let skill = thread.skill.as_ref().map(|skill| format!("/{skill}"));
     let kind = skill.as_deref().or(thread.agent_type.as_deref()).unwrap_or("subagent");
-    let name = match (&thread.agent, &thread.workflow) {
+    let name = match (&thread.agent, &thread.run) {
         (None, _) => "main thread".to_owned(),
         (Some(id), None) => format!("{kind} {id}"),
         (Some(id), Some(run)) => format!("{kind} {id} in {run}"),

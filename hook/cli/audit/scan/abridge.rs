@@ -1,4 +1,4 @@
-//! Empties a line's prose before it is parsed.
+//! Cuts a line's prose before it is parsed.
 //!
 //! Most bytes of a reply are in strings that the audit never looks at, and the parser stops at each
 //! escape in them. Finding their closing quotes is several times faster.
@@ -21,19 +21,25 @@ const PROSE: [&[u8]; 8] = [
 /// Between a key and its string. Inside a string these quotes would be escaped.
 const BETWEEN: &str = r#"":""#;
 
-/// Copies `line` into `short`, with an empty string for each value of prose.
-pub fn abridge(line: &[u8], short: &mut Vec<u8>) {
+/// `line` with at most the first `kept` bytes of each value of prose.
+pub fn abridge(line: &[u8], kept: usize) -> Vec<u8> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(BETWEEN));
-    short.clear();
-    let mut rest = line;
+    let (mut short, mut rest) = (Vec::with_capacity(line.len().min(4 << 10)), line);
     while let Some(at) = FINDER.find(rest) {
         let (head, value) = rest.split_at(at + BETWEEN.len());
         let (to_key, _) = head.split_at(at);
         short.extend_from_slice(head);
         let is_prose = PROSE.iter().any(|key| to_key.ends_with(key));
-        rest = is_prose.then(|| closing_quote_on(value)).flatten().unwrap_or(value);
+        rest = value;
+        if is_prose && let Some(after) = closing_quote_on(value) {
+            // The cut must not fall inside an escape or a character.
+            let is_plain = |byte: &&u8| byte.is_ascii() && !matches!(byte, b'\\' | b'"');
+            short.extend(value.iter().take(kept).take_while(is_plain));
+            rest = after;
+        }
     }
     short.extend_from_slice(rest);
+    short
 }
 
 /// `text` from the first quote that is not escaped.
@@ -50,7 +56,7 @@ mod tests {
 
     #[test]
     fn only_prose_goes_whatever_the_strings_hold() {
-        let (mut random, mut short) = (fastrand::Rng::with_seed(1), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
         let pieces = ["\"", "\\", ":", ",", "text", "\"text\":\"", "é", "}"];
         for _ in 0..5000 {
             let mut text = || -> String {
@@ -61,8 +67,10 @@ mod tests {
                 json!({"command": command, "list": ["text", item], "text": prose, "z": {"text": prose}})
                     .to_string()
             };
-            super::abridge(line(&prose).as_bytes(), &mut short);
-            assert_eq!(String::from_utf8_lossy(&short), line(""));
+            let short =
+                |kept| String::from_utf8(super::abridge(line(&prose).as_bytes(), kept)).unwrap();
+            let opening = prose.split(['"', '\\', 'é']).next().unwrap();
+            assert_eq!([short(0), short(99)], [line(""), line(opening)]);
         }
     }
 }

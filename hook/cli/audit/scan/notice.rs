@@ -154,9 +154,10 @@ fn opening(content: Json<'_>) -> Option<&str> {
     text.raw().strip_prefix('"')
 }
 
-/// The code that a message begins with. Newer clients put the hook's name before it.
+/// The code that a message begins with, behind any words that the client puts before a refusal.
 fn leading_code(text: &str) -> Option<Code> {
-    let framed = text.strip_prefix("PreToolUse:").and_then(|rest| rest.split_once(" hook error: "));
-    let (name, _) = framed.map_or(text, |(_, message)| message).split_once(':')?;
+    let of_hook = || Some(text.strip_prefix("PreToolUse:")?.split_once(" hook error: ")?.1);
+    let of_mod = || text.strip_prefix("Subagent spawn denied by a plugin: ");
+    let (name, _) = of_hook().or_else(of_mod).unwrap_or(text).split_once(':')?;
     Code::ALL.iter().copied().find(|code| code.name() == name)
 }

@@ -43,6 +43,8 @@ static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks {
 const LONGEST_FALLBACK: usize = 8 << 10;
 /// Within this many bytes the client writes a `progress` line's type, and begins a result's text.
 const HEAD_BYTES: usize = 1 << 10;
+/// Enough of a notice's text to hold a code, behind the longest name of a tool.
+const OPENING_BYTES: usize = 256;
 
 pub struct Part<'p, 'a> {
     file: &'p Transcript,
@@ -57,8 +59,6 @@ pub struct Part<'p, 'a> {
     /// The threads that have been met, by the hash of their session and agent.
     writers: HashMap<u64, Rc<Writer<'a>>>,
     damaged: usize,
-    /// Room for a line without its prose.
-    abridged: Vec<u8>,
 }
 
 /// Why a call's result matters.
@@ -105,7 +105,6 @@ impl<'p, 'a> Part<'p, 'a> {
             blind_until: 0,
             writers,
             damaged: 0,
-            abridged: Vec::new(),
         }
     }
 
@@ -148,14 +147,10 @@ impl<'p, 'a> Part<'p, 'a> {
     /// `None` if the line is damaged. A line that cannot matter is only checked for its braces.
     fn line(&mut self, bytes: &[u8], place: Place) -> Option<()> {
         if MARKS.assistant.find(bytes).is_some() {
-            let mut short = std::mem::take(&mut self.abridged);
-            abridge(bytes, &mut short);
-            let read = self.line_with_reply(bytes, &decode(&short), place);
-            self.abridged = short;
-            return read;
+            return self.line_with_reply(bytes, place);
         }
         if self.may_be_notice(bytes) {
-            return self.notice_in(&decode(bytes), place);
+            return self.notice_in(bytes, place);
         }
         let bare = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
         matches!(bare, [] | [b'{', .., b'}']).then_some(())
@@ -179,7 +174,9 @@ impl<'p, 'a> Part<'p, 'a> {
             || (MARKS.code.find(head(bytes)).is_some() && MARKS.error.find(bytes).is_some())
     }
 
-    fn line_with_reply(&mut self, bytes: &[u8], abridged: &str, place: Place) -> Option<()> {
+    fn line_with_reply(&mut self, bytes: &[u8], place: Place) -> Option<()> {
+        let abridged = abridge(bytes, 0);
+        let abridged = &*decode(&abridged);
         // Trying the likely kind first saves reading the line twice.
         if is_likely_progress(bytes) && self.progress(abridged, place).is_some() {
             return Some(());
@@ -194,7 +191,7 @@ impl<'p, 'a> Part<'p, 'a> {
                 Envelope { session: line.session_id, cwd: line.cwd, agent, skill: line.skill() };
             self.reply(&line, envelope, millis(line.timestamp), Source::OwnLine, place);
         } else if line.message.is_some() || self.progress(abridged, place).is_none() {
-            self.notice_in(&decode(bytes), place)?;
+            self.notice_in(bytes, place)?;
         }
         Some(())
     }
@@ -208,7 +205,9 @@ impl<'p, 'a> Part<'p, 'a> {
         Some(())
     }
 
-    fn notice_in(&mut self, text: &str, place: Place) -> Option<()> {
+    fn notice_in(&mut self, bytes: &[u8], place: Place) -> Option<()> {
+        let abridged = abridge(bytes, OPENING_BYTES);
+        let text = &*decode(&abridged);
         match Notice::parse(text) {
             Some(notice) => drop(self.notice(&notice, place)),
             None => drop(Json::parse(text).ok().filter(|line| line.is_object())?),
@@ -246,7 +245,7 @@ impl<'p, 'a> Part<'p, 'a> {
     /// Enters a thread, with what its path, its meta file and its first line say about it.
     fn meet(&mut self, session: &str, agent: Option<&str>, envelope: Envelope) -> Writer<'a> {
         let (file, machine) = (self.file, self.reader.sites.machine);
-        let (meta, workflow) = match envelope.agent {
+        let (meta, run) = match envelope.agent {
             Whose::Child { call, .. } => {
                 (AgentMeta { call: call.and_then(Json::name), ..AgentMeta::default() }, None)
             }
@@ -263,7 +262,8 @@ impl<'p, 'a> Part<'p, 'a> {
             agent: agent.map(Name::from),
             agent_type: name(meta.teammate_type.or(meta.agent_type).as_deref()),
             skill: name(skill.as_deref()),
-            workflow: name(workflow),
+            run: name(run),
+            workflow: None,
             call: meta.call.map(hash),
             pin: name(meta.pin.as_ref().map(|pin| pin.as_str())),
             cwd: name(envelope.cwd.and_then(Json::name).as_deref()),

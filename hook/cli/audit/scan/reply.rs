@@ -5,7 +5,9 @@ use super::message::{Block, Body};
 use super::part::{Awaited, Envelope, Part, Writer};
 use crate::audit::ledger::{Millis, Place, Refusal, Response, Source, SpawnCall, hash};
 use crate::audit::replay::Recorded;
+use modelgate_core::client::payload::Call;
 use modelgate_core::client::transcript::Line;
+use modelgate_core::facts::request::workflow_name;
 use modelgate_core::host::json::Json;
 
 const AGENT_TOOLS: [&str; 2] = ["Agent", "Task"];
@@ -74,8 +76,10 @@ impl Part<'_, '_> {
             let mut ledger = self.reader.ledger();
             let [agent_type, pin] =
                 named.unwrap_or_default().map(|field| Some(ledger.names.get(&field?.name()?)));
-            let call =
-                SpawnCall { caller: response.thread, response: response.id, agent_type, pin };
+            let call = Call { tool: tool.to_string(), input: Some(input), ..Call::default() };
+            let workflow = workflow_name(&call).map(|name| ledger.names.get(&name));
+            let (caller, response) = (response.thread, response.id);
+            let call = SpawnCall { caller, response, agent_type, pin, workflow };
             ledger.spawn_calls.insert(id(), call);
             self.awaited.insert(id(), Awaited::Spawn);
         }
