@@ -2,7 +2,7 @@
 
 use modelgate_laws::scene::{MODELS, Scene, Stage, gist};
 use modelgate_laws::{
-    Dice, Trial, breach, bytes, commands, content, faults, policies, scripts, transcripts,
+    Dice, Trial, breach, bytes, commands, content, doors, faults, policies, scripts, transcripts,
     witnesses,
 };
 use std::cell::RefCell;
@@ -26,6 +26,10 @@ laws! {
     witnesses::spellings_of_one_model_get_one_verdict, 90 of 500;
     transcripts::a_cut_final_line_is_no_evidence, 10 of 24;
     transcripts::the_backward_reader_agrees_with_a_forward_one, 35 of 150;
+    doors::content_never_changes_an_agents_life, 1 of 200;
+    doors::a_move_lands_on_a_model_that_every_layer_allows, 1 of 1500;
+    doors::a_main_thread_or_a_fallback_is_never_moved, 1 of 1000;
+    doors::what_one_door_moves_neither_refuses, 1 of 1500;
     policies::one_more_ban_never_loosens, 170 of 1000;
     policies::a_project_policy_never_loosens, 170 of 1000;
     policies::following_the_fix_passes, 80 of 500;
@@ -113,9 +117,10 @@ fn the_first_law_rejects_a_reader_that_takes_the_last_id_in_the_text() {
 #[test]
 fn every_fuzz_seed_obeys_its_law() {
     type Law = fn(&[u8]);
-    let targets: [(&str, Law); 9] = [
+    let targets: [(&str, Law); 10] = [
         ("content", |seed| _ = witnesses::content_never_changes_the_verdict(seed)),
         ("cut_line", |seed| _ = transcripts::a_cut_final_line_is_no_evidence(seed)),
+        ("doors", doors::all_hold),
         ("frontmatter", bytes::any_frontmatter_ignores_line_endings_and_body),
         ("model_id", bytes::any_id_is_banned_by_its_own_spelling),
         ("payload", |seed| _ = bytes::any_payload_gives_one_valid_object(seed)),

@@ -29,6 +29,9 @@ pub fn any_payload_gives_one_valid_object(bytes: &[u8]) -> Trial {
 pub fn assert_valid_output(output: &str) {
     let object = modelgate_core::host::json::Json::parse(output).expect("one JSON value");
     assert!(object.is_object(), "{output}");
+    if object.get("judged").is_some() {
+        return assert_valid_answer(object);
+    }
     let known =
         ["decision", "reason", "continue", "stopReason", "systemMessage", "hookSpecificOutput"];
     assert!(object.entries().iter().all(|(key, _)| known.contains(&&**key)), "{output}");
@@ -41,6 +44,14 @@ pub fn assert_valid_output(output: &str) {
         carry_on.is_none() || decision.is_some(),
         "a stop alone would let the call run: {output}"
     );
+}
+
+/// The contract with the mod, which acts on one of `refuse`, `ask` and going ahead.
+fn assert_valid_answer(answer: modelgate_core::host::json::Json) {
+    let known = ["judged", "refuse", "ask", "model", "hold", "notice", "context", "text"];
+    assert!(answer.entries().iter().all(|(key, _)| known.contains(&&**key)), "{}", answer.raw());
+    let [refuse, ask, model, hold] = answer.fields(["refuse", "ask", "model", "hold"]);
+    assert!([refuse, ask, model.or(hold)].iter().flatten().count() <= 1, "{}", answer.raw());
 }
 
 pub fn any_policy_text_leaves_earlier_bans_standing(bytes: &[u8]) {

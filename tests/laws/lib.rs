@@ -5,10 +5,13 @@
 pub mod bytes;
 pub mod commands;
 pub mod content;
+pub mod doors;
 pub mod faults;
+pub mod life;
 pub mod policies;
 pub mod scene;
 pub mod scripts;
+pub mod session;
 pub mod transcripts;
 pub mod witnesses;
 
