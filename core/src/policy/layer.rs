@@ -179,7 +179,10 @@ impl Layer {
 
     /// Whether `id` may run in this role, whichever version it turns out to be.
     pub(crate) fn surely_allows(&self, id: &ModelId, role: Role) -> bool {
-        self.refusal(&self.banned, id) == Match::No && self.admission(id, role) == Match::Yes
+        let reserved = self.reserved.as_deref().filter(|_| role == Role::Subagent);
+        self.refusal(&self.banned, id) == Match::No
+            && self.refusal(reserved.unwrap_or_default(), id) == Match::No
+            && self.admission(id, role) == Match::Yes
     }
 
     /// Whether any model is banned in this role.
