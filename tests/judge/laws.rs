@@ -26,10 +26,11 @@ laws! {
     witnesses::spellings_of_one_model_get_one_verdict, 90 of 500;
     transcripts::a_cut_final_line_is_no_evidence, 10 of 24;
     transcripts::the_backward_reader_agrees_with_a_forward_one, 35 of 150;
-    doors::content_never_changes_an_agents_life, 1 of 200;
-    doors::a_move_lands_on_a_model_that_every_layer_allows, 1 of 1500;
-    doors::a_main_thread_or_a_fallback_is_never_moved, 1 of 1000;
-    doors::what_one_door_moves_neither_refuses, 1 of 1500;
+    doors::content_never_changes_an_agents_life, 40 of 200;
+    doors::only_the_user_grants_an_allowance, 30 of 200;
+    doors::a_move_lands_on_a_model_that_every_layer_allows, 70 of 1000;
+    doors::a_main_thread_or_a_fallback_is_never_moved, 70 of 500;
+    doors::what_one_door_moves_neither_refuses, 70 of 1000;
     policies::one_more_ban_never_loosens, 170 of 1000;
     policies::a_project_policy_never_loosens, 170 of 1000;
     policies::following_the_fix_passes, 80 of 500;

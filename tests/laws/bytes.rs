@@ -48,7 +48,8 @@ pub fn assert_valid_output(output: &str) {
 
 /// The contract with the mod, which acts on one of `refuse`, `ask` and going ahead.
 fn assert_valid_answer(answer: modelgate_core::host::json::Json) {
-    let known = ["judged", "refuse", "ask", "model", "hold", "notice", "context", "text"];
+    let known =
+        ["judged", "refuse", "ask", "model", "hold", "notice", "context", "command", "output"];
     assert!(answer.entries().iter().all(|(key, _)| known.contains(&&**key)), "{}", answer.raw());
     let [refuse, ask, model, hold] = answer.fields(["refuse", "ask", "model", "hold"]);
     assert!([refuse, ask, model.or(hold)].iter().flatten().count() <= 1, "{}", answer.raw());

@@ -8,6 +8,8 @@ use modelgate_core::policy::Role;
 use modelgate_core::{Decision, Memory, Policy, judge};
 use serde_json::{Value, json};
 
+const MANAGED_POLICY: &str = "managed/modelgate.toml";
+
 /// In an event or a file, stands for any JSON value that a model or a tool wrote.
 pub const CONTENT: &str = "<content>";
 /// The same, where only a string fits.
@@ -16,8 +18,8 @@ pub const TEXT: &str = "<text>";
 /// What the user has set up.
 #[derive(Clone, Debug)]
 pub struct Setup {
-    /// The user's layer and the project's.
-    pub policies: [String; 2],
+    /// The user's layer, the project's and the administrator's.
+    pub policies: [String; 3],
     pub vars: Vec<(&'static str, &'static str)>,
 }
 
@@ -30,7 +32,10 @@ pub struct Session<'a> {
 
 impl Setup {
     pub fn roll(dice: &mut Dice) -> Self {
-        let project = if dice.one_in(3) { policy(dice) } else { Vec::new() };
+        let mut user = policy(dice);
+        user.extend(dice.one_in(4).then(|| "budget.agents = 1".to_owned()));
+        let [project, managed] =
+            [3, 6].map(|odds| if dice.one_in(odds) { policy(dice) } else { Vec::new() });
         let vars = [
             (8, "ANTHROPIC_DEFAULT_OPUS_MODEL", dice.pick(&["claude-fable-5", "claude-opus-4-7"])),
             (8, "ANTHROPIC_DEFAULT_SONNET_MODEL", "claude-fable-5"),
@@ -39,7 +44,7 @@ impl Setup {
         ];
         let vars = vars.into_iter().filter(|(odds, ..)| dice.one_in(*odds));
         let vars = vars.map(|(_, name, value)| (name, value)).collect();
-        Self { policies: [policy(dice).join("\n"), project.join("\n")], vars }
+        Self { policies: [user, project, managed].map(|lines| lines.join("\n")), vars }
     }
 
     pub fn var(&self, name: &str) -> Option<&'static str> {
@@ -47,23 +52,25 @@ impl Setup {
     }
 
     fn host(&self) -> Memory {
-        let [user, project] = self.policies.clone();
-        let host = (Memory::new().with_var("MODELGATE_MOD", "s"))
-            .with_file(format!("/{USER_POLICY}"), user)
-            .with_file(format!("/{PROJECT_POLICY}"), project);
+        let mut host = Memory::new().with_var("MODELGATE_MOD", "s");
+        for (path, text) in [USER_POLICY, PROJECT_POLICY, MANAGED_POLICY].iter().zip(&self.policies)
+        {
+            if !text.is_empty() {
+                host = host.with_file(format!("/{path}"), text.as_str());
+            }
+        }
         self.vars.iter().fold(host, |host, (name, value)| host.with_var(name, value))
     }
 
-    /// Asks each layer by itself, and none of the rules. A project's `reserved` only adds to the user's.
+    /// Asks each layer by itself, and none of the rules.
     pub fn keeps_out_of_subagents(&self, model: &str) -> bool {
         let id = ModelId::new(model);
-        let [user, project] = self.policies.each_ref().map(|text| Policy::from_text(text));
-        let is_banned = |layer: &Policy| layer.ban(&id, Role::Subagent).is_some();
-        let has_own_list = self.policies[1].contains("reserved");
-        is_banned(&user)
-            || is_banned(&project)
-            || user.reserves(&id)
-            || (has_own_list && project.reserves(&id))
+        let layers = self.policies.each_ref().map(|text| (text, Policy::from_text(text)));
+        let is_banned = layers.iter().any(|(_, layer)| layer.ban(&id, Role::Subagent).is_some());
+        // The default list is the administrator's if there is one, and else the user's.
+        let first = &layers[if self.policies[2].is_empty() { 0 } else { 2 }];
+        let lists = layers.iter().filter(|(text, _)| text.contains("reserved"));
+        is_banned || lists.chain([first]).any(|(_, layer)| layer.reserves(&id))
     }
 }
 

@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 use std::{fs, io, thread};
 
 use serde_json::{Value, json};
@@ -274,14 +274,15 @@ fn wait_for(what: &str, has_come: impl Fn() -> bool) {
 }
 
 fn quota_headers(used: f64) -> String {
-    const FAR_AHEAD: &str = "4000000000";
+    // The client drops a reading whose window ends implausibly late.
+    let reset = (UNIX_EPOCH.elapsed().unwrap().as_secs() + 3600).to_string();
     let fields = [
         ("status", "allowed"),
-        ("reset", FAR_AHEAD),
+        ("reset", &reset),
         ("5h-utilization", "0.01"),
-        ("5h-reset", FAR_AHEAD),
+        ("5h-reset", &reset),
         ("7d-utilization", &used.to_string()),
-        ("7d-reset", FAR_AHEAD),
+        ("7d-reset", &reset),
     ];
     fields.map(|(name, value)| format!("anthropic-ratelimit-unified-{name}: {value}\r\n")).concat()
 }

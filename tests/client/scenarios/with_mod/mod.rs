@@ -1,6 +1,8 @@
 //! Both doors: the settings hook, and the mod, which acts before a request is sent.
 
+mod allowances;
 mod bans;
+mod budgets;
 mod doors;
 mod moves;
 mod reroutes;
@@ -15,7 +17,9 @@ const UNGUARDED: &str = "MODELGATE_UNGUARDED";
 
 pub fn scenarios() -> Vec<libtest_mimic::Trial> {
     let files = [
+        allowances::scenarios(),
         bans::scenarios(),
+        budgets::scenarios(),
         doors::scenarios(),
         moves::scenarios(),
         reroutes::scenarios(),
