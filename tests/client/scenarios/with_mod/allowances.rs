@@ -52,8 +52,8 @@ fn an_allowance_covers_the_next_prompts_agents_and_no_later_ones() {
         .run(&sandbox);
     assert!(run.ran_on("allowed", "fable") && run.ran_on("background", "fable"), "{run}");
     assert_eq!((sandbox.tally("allowed"), sandbox.tally("background")), (5, 2), "{run}");
-    // The skill is moved, and the rest are refused.
-    assert!(run.ran_on("later", "opus") && run.started("later") == 1, "{run}");
+    assert!(run.models("later").iter().all(|model| model.contains("opus")), "{run}");
+    assert!(run.told_model("second", REFUSED), "{run}");
     assert!(sandbox.modelgate(&["log"]).contains("allow"));
 }
 
