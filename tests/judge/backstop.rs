@@ -206,3 +206,17 @@ fn a_reroute_is_said_once_for_each_pair_of_models() {
         .map(|(requested, answered)| session.hear(stop(requested, answered)).contains("REROUTED"));
     assert_eq!(heard, [true, false, true, false, false, false]);
 }
+
+#[test]
+fn a_workflows_agent_that_raises_no_spawn_is_known_by_its_late_meta_file() {
+    let first_request = |release: &str| {
+        let client = format!("claude-code_{release}_harness");
+        event("turn.step").on(FABLE).with("agent_id", "a1").var("AI_AGENT", &client)
+    };
+    let file = "/t/s/subagents/workflows/wf_1/agent-a1.meta.json";
+    let late = first_request("2-1-290").late(file, json!({"agentType": "workflow-subagent"}));
+    assert_eq!(late.summary(), "BLOCK stop waited");
+    // With no file at all it is housekeeping, which a client that raises every spawn shows at once.
+    assert_eq!(first_request("2-1-290").summary(), "PASS waited");
+    assert_eq!(first_request("2-1-358").summary(), "PASS");
+}

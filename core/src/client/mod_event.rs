@@ -16,6 +16,8 @@ pub(crate) const FORK: &str = "fork";
 pub const FIRST_WITH_MODS: Release = Release(2, 1, 287);
 /// The first that resolves an alias which a mod gives a request. Older ones send `opus` as it is.
 pub(crate) const FIRST_WITH_MOVES: Release = Release(2, 1, 309);
+/// The oldest that is known to raise a spawn for a workflow's agent.
+pub(crate) const FIRST_WITH_WORKFLOW_SPAWNS: Release = Release(2, 1, 358);
 
 /// One call from the mod.
 #[derive(Clone, Debug)]

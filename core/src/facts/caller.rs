@@ -1,9 +1,10 @@
 //! Who sent a payload: the main thread, a subagent, or the client's own housekeeping.
 
 use crate::client::agent_meta::AgentMeta;
-use crate::client::mod_event::{FORK, ModCall, Spawning, Stage};
+use crate::client::mod_event::{FIRST_WITH_WORKFLOW_SPAWNS, FORK, ModCall, Spawning, Stage};
 use crate::client::payload::Payload;
 use crate::client::places::Places;
+use crate::client::release::Release;
 use crate::client::settings::Settings;
 use crate::client::transcript::Thread;
 use crate::host::Host;
@@ -64,8 +65,15 @@ impl Caller {
         let Some(id) = &payload.agent_id else {
             return Self { seat, subagent: None, transcript: payload.transcript.clone() };
         };
-        let files = payload.transcript.as_deref().map(|parent| AgentFiles::find(host, parent, id));
-        let meta = files.as_ref().and_then(|files| AgentMeta::read(host, &files.transcript));
+        let find =
+            || payload.transcript.as_deref().map(|parent| AgentFiles::find(host, parent, id));
+        let read_meta = |files: &AgentFiles| AgentMeta::read(host, &files.transcript);
+        if may_be_ahead_of_its_files(host, payload) {
+            let is_unwritten = |files| read_meta(&files).is_none();
+            while find().is_some_and(is_unwritten) && host.pause() {}
+        }
+        let files = find();
+        let meta = files.as_ref().and_then(read_meta);
         let subagent = match payload.event.mod_call() {
             Some(call) => Subagent::seen_by_mod(id, call, meta, files.as_ref()),
             None if meta.is_none() && is_housekeeping(host, places, payload, files.as_ref()) => {
@@ -191,6 +199,16 @@ impl AgentFiles {
             .or_else(|| host.kind(&self.transcript.with_extension("meta.json")))
             .is_some()
     }
+}
+
+/// On an older client only the meta file shows a workflow's agent, and its first request can come first.
+fn may_be_ahead_of_its_files(host: &dyn Host, payload: &Payload) -> bool {
+    payload.event.mod_call().is_some_and(|call| {
+        matches!(call.stage, Stage::Request { previous: None })
+            && call.spawning.is_none()
+            && call.listed.is_none()
+            && Release::running(host).is_some_and(|it| it < FIRST_WITH_WORKFLOW_SPAWNS)
+    })
 }
 
 /// Housekeeping has no meta file, and no type either unless the session itself runs as an agent.

@@ -77,7 +77,7 @@ fn assert_stopped_once_transcribed(session: &Session, policy: &str) -> (Sandbox,
 /// Where the transcript is the only witness, the hook waits a bounded time for it, and a busy
 /// machine can miss that. So what depends on the wait has to hold in one of several tries.
 #[track_caller]
-fn assert_within_tries(tries: usize, attempt: impl Fn() -> (bool, Run)) {
+pub fn assert_within_tries(tries: usize, attempt: impl Fn() -> (bool, Run)) {
     for left in (0..tries).rev() {
         let (holds, run) = attempt();
         if holds {

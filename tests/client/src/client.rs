@@ -9,6 +9,8 @@ pub enum Feature {
     Mods,
     /// A mod can send a request to the model that an alias names.
     Moves,
+    /// A mod is told of a workflow's agents. Otherwise the hook waits a bounded time for their files.
+    WorkflowSpawns,
     /// Hook payloads name the caller's model.
     PayloadModel,
     /// Transcript lines name the model that was asked for.
@@ -38,6 +40,7 @@ impl Feature {
             Self::SkillShell => [2, 1, 332],
             Self::PayloadModel => [2, 1, 345],
             Self::Fork
+            | Self::WorkflowSpawns
             | Self::ForcedSubagentModel
             | Self::CompactionHooks
             | Self::NoticeAfterTypedSkill => [2, 1, 358],

@@ -8,7 +8,7 @@ use modelgate_client_tests::{Run, Sandbox, Session};
 use super::moves::{fan_out, retrying_workflow};
 
 scenarios! {
-    six_of_a_workflows_thirty_agents_start_for_each_prompt,
+    six_of_a_workflows_thirty_agents_start_for_each_prompt if WorkflowSpawns,
     six_of_thirty_agents_start_when_they_start_at_once,
     recursion_and_forked_skills_count,
     past_the_cost_limit_only_the_main_thread_goes_on,
