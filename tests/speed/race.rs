@@ -17,7 +17,6 @@ pub struct Runner {
 
 pub struct Timing {
     pub median_ms: f64,
-    pub worst_ms: f64,
     pub peak_mb: f64,
 }
 
@@ -33,31 +32,39 @@ impl Runner {
 
     fn time(&mut self) -> f64 {
         let (ms, output) = Self::run(&mut self.command, &self.stdin);
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(printed.contains(self.expected), "{}: {printed}", self.name);
+        self.check(&output);
         ms
     }
 
-    /// By GNU time, since a child of this process would inherit this process's peak.
-    fn peak_mb(&self) -> f64 {
+    fn check(&self, output: &std::process::Output) {
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains(self.expected), "{}: {printed}", self.name);
+    }
+
+    /// Processor time in ms, and peak memory in MB. By GNU time, since a child of this process
+    /// would inherit this process's peak.
+    pub fn usage(&self) -> (f64, f64) {
         let mut timed = Command::new("/usr/bin/time");
         timed
-            .args(["-f", "%M"])
+            .args(["-f", "%U %S %M"])
             .arg(self.command.get_program())
             .args(self.command.get_args())
             .env_clear();
         timed.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         timed.stderr(Stdio::piped());
         let (_, output) = Self::run(&mut timed, &self.stdin);
-        String::from_utf8_lossy(&output.stderr).lines().last().unwrap().parse::<f64>().unwrap()
-            / 1024.0
+        self.check(&output);
+        let report = String::from_utf8_lossy(&output.stderr);
+        let figures: Vec<f64> =
+            report.lines().last().unwrap().split(' ').map(|it| it.parse().unwrap()).collect();
+        ((figures[0] + figures[1]) * 1000.0, figures[2] / 1024.0)
     }
 }
 
 /// Runs them in turn, round after round, so that a slow moment hits all alike.
 pub fn race(runners: &mut [Runner], rounds: usize) -> Vec<Timing> {
     // This run also warms the caches.
-    let peaks: Vec<_> = runners.iter().map(Runner::peak_mb).collect();
+    let peaks: Vec<_> = runners.iter().map(|runner| runner.usage().1).collect();
     let mut times = vec![Vec::new(); runners.len()];
     for _ in 0..rounds {
         for (runner, times) in runners.iter_mut().zip(&mut times) {
@@ -66,7 +73,7 @@ pub fn race(runners: &mut [Runner], rounds: usize) -> Vec<Timing> {
     }
     let timing = |(mut times, peak_mb): (Vec<f64>, f64)| {
         times.sort_by(f64::total_cmp);
-        Timing { median_ms: times[times.len() / 2], worst_ms: times[times.len() - 1], peak_mb }
+        Timing { median_ms: times[times.len() / 2], peak_mb }
     };
     times.into_iter().zip(peaks).map(timing).collect()
 }

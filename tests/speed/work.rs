@@ -80,20 +80,74 @@ impl Bench {
             )
         };
         let flat = "await agent('Review it.', { model: 'haiku' })\n".repeat(SCRIPT_CHARS / 47);
-        let mut runners = vec![
+        let command = |name, tool, command: String| {
+            self.call(name, "none", tool, json!({"command": command}), "MODELGATE_LIMIT")
+        };
+        (0..12_000).for_each(|number| {
+            self.write(&format!(".claude/agents/{number}.md"), &format!("---{}", "\n".repeat(2000)))
+        });
+        let runners = [
             script("(", ")"),
             script("a=>", ""),
             script("(a=", ")"),
-            self.call("Script of 11,000 pinned calls", "none", "Workflow", json!({"script": flat}), "{}"),
-            self.call("Command of a million nested `$(`", "none", "Bash", json!({"command": format!("{}claude -m opus-4-7{}", "$(".repeat(1 << 20), ")".repeat(1 << 20))}), "block"),
-            self.call("60 MB Write payload", "none", "Write", json!({"content": corpus::text(60_000_000)}), "{}"),
-            self.call("Payload past the limit", "none", "Write", json!({"content": corpus::text(PAYLOAD_BYTES)}), "MODELGATE_LIMIT"),
+            self.call(
+                "Script of 11,000 pinned calls",
+                "none",
+                "Workflow",
+                json!({"script": flat}),
+                "{}",
+            ),
+            command(
+                "Command of a million nested `$(`",
+                "Bash",
+                format!("claude {}", "$(".repeat(1 << 20)),
+            ),
+            command(
+                "Command of a million variables",
+                "Bash",
+                format!("claude {}", "$a".repeat(1 << 20)),
+            ),
+            command(
+                "Command that doubles a variable 100 times",
+                "Bash",
+                format!("a=claude;{}", "a=$a$a;".repeat(100)),
+            ),
+            command(
+                "PowerShell command of a million launches",
+                "PowerShell",
+                "claude;".repeat(1 << 20),
+            ),
+            command("60 MB command", "Bash", format!("claude {}", "x".repeat(60_000_000))),
+            self.call(
+                "12,000 definitions of 2,000 lines",
+                "none",
+                "Agent",
+                json!({}),
+                "MODELGATE_LIMIT",
+            ),
+            self.call(
+                "60 MB Write payload",
+                "none",
+                "Write",
+                json!({"content": corpus::text(60_000_000)}),
+                "{}",
+            ),
+            self.call(
+                "Payload past the limit",
+                "none",
+                "Write",
+                json!({"content": corpus::text(PAYLOAD_BYTES)}),
+                "MODELGATE_LIMIT",
+            ),
             self.call("Transcript of 64 MiB of blank lines", "blank", "Read", json!({}), "{}"),
         ];
-        let timings = race(&mut runners, 10);
-        println!("\n| Input | Slowest of 10 | Peak memory |\n|---|--:|--:|");
-        for (runner, timing) in runners.iter().zip(timings) {
-            println!("| {} | {:.0} ms | {:.0} MB |", runner.name, timing.worst_ms, timing.peak_mb);
+        println!("\n| Input | Most processor time of 10 | Peak memory |\n|---|--:|--:|");
+        for runner in runners {
+            let usages = (0..10).map(|_| runner.usage());
+            let (ms, mb) =
+                usages.fold((0.0, 0.0), |most, (ms, mb)| (ms.max(most.0), mb.max(most.1)));
+            println!("| {} | {ms:.0} ms | {mb:.0} MB |", runner.name);
+            assert!(ms <= 500.0 && mb <= 512.0, "{} is past 500 ms or 512 MB", runner.name);
         }
     }
 

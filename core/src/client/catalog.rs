@@ -6,16 +6,12 @@ use crate::host::limit::{Effort, Limit};
 use crate::host::{Host, Kind};
 use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// Stops a loop of linked folders.
 const DEEPEST_FOLDER: usize = 8;
 /// What it takes to list one entry of a folder.
 const STEPS_PER_ENTRY: usize = 16;
-const HEADER_BYTES_PER_STEP: u64 = 4;
-/// Reading this much of a header is part of opening its file. The rest is counted by its size.
-const USUAL_HEADER_BYTES: u64 = 2 << 10;
 
 /// An agent, skill or command file.
 #[derive(Clone, Debug)]
@@ -224,11 +220,7 @@ impl<'a> Catalog<'a> {
 
     fn header(&self, path: &Path) -> Option<Frontmatter> {
         self.effort.spend(Effort::OPEN).ok()?;
-        let mut file = self.host.open(path).ok()?.take(u64::MAX);
-        let header = Frontmatter::read(&mut file);
-        let extra_bytes = (u64::MAX - file.limit()).saturating_sub(USUAL_HEADER_BYTES);
-        self.effort.spend((extra_bytes / HEADER_BYTES_PER_STEP) as usize).ok()?;
-        Some(header)
+        Some(Frontmatter::read(self.effort.meter(self.host.open(path).ok()?)))
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::io::{self, Read};
 use std::time::Duration;
 
 /// The largest payload, in bytes.
@@ -17,6 +18,8 @@ pub const TRANSCRIPT_BYTES: u64 = 64 << 20;
 pub const TRANSCRIPT_LINES: usize = 250_000;
 /// The client's own limit on a workflow script, in UTF-16 units.
 pub const SCRIPT_CHARS: usize = 524_288;
+/// The largest `args` of a workflow, in bytes.
+pub const ARGS_BYTES: usize = 2 << 20;
 /// How many launches, or spawns that differ, one call may ask for.
 pub const TARGETS: usize = 1024;
 /// How long the models and agent types that one call names may be in all, in bytes.
@@ -24,7 +27,7 @@ pub const NAME_BYTES: usize = 256 << 10;
 /// The processor time for parsing the scripts of one call. That parser cannot count its steps.
 pub const PARSER_TIME: Duration = Duration::from_millis(200);
 /// The memory for parsing one script, in bytes.
-pub const PARSER_BYTES: u64 = 256 << 20;
+pub const PARSER_BYTES: u64 = 192 << 20;
 /// The largest policy file, in bytes.
 pub const POLICY_BYTES: u64 = 256 << 10;
 /// The largest settings file or frontmatter, in bytes.
@@ -66,8 +69,27 @@ impl Effort {
         self.check()
     }
 
+    /// `source`, which counts the bytes and lines that it gives, and fails when they are too many.
+    pub fn meter(&self, source: impl Read) -> impl Read {
+        Metered { effort: self, source }
+    }
+
     /// Whether the work so far is within the limit.
     pub fn check(&self) -> Result<(), Limit> {
         if self.0.get() > Self::MOST_STEPS { Err(Limit::Effort) } else { Ok(()) }
+    }
+}
+
+struct Metered<'a, R> {
+    effort: &'a Effort,
+    source: R,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        let lines = memchr::memchr_iter(b'\n', buffer.get(..length).unwrap_or_default()).count();
+        self.effort.spend(lines + length / 64).map_err(|_| io::ErrorKind::QuotaExceeded)?;
+        Ok(length)
     }
 }

@@ -41,18 +41,21 @@ impl<'a> Lexer<'a> {
                 _ if end == "'" => Part::Text(self.text.from(start)),
                 '$' => self.expansion(in_quotes)?,
                 '`' => {
-                    let script = self.until("`");
+                    while self.until("`").ends_with('\\') {}
+                    let script = self.text.from(start).trim_matches('`');
                     Part::Output(self.within(script, |lexer| lexer.tokens(false))?)
                 }
                 '"' if !in_quotes => Part::Quoted(self.nested(|lexer| lexer.parts("\"", true))?),
                 '\'' if !in_quotes && is_posix => Part::Text(self.until("'")),
                 '\'' if !in_quotes => Part::Quoted(self.parts("'", true)?),
                 '(' if !in_quotes && !is_posix => Part::Output(self.enclosed()?),
-                '@' if parts.is_empty() && !in_quotes && !is_posix => match self.eat("'\n \"\n") {
-                    Some("'\n") => Part::Text(self.until("\n'@")),
-                    Some(_) => Part::Quoted(self.nested(|lexer| lexer.parts("\n\"@", true))?),
-                    None => self.expansion(false)?,
-                },
+                '@' if parts.is_empty() && !in_quotes && !is_posix && !self.text.at('{') => {
+                    match self.eat("'\n \"\n") {
+                        Some("'\n") => Part::Text(self.until("\n'@")),
+                        Some(_) => Part::Quoted(self.nested(|lexer| lexer.parts("\n\"@", true))?),
+                        None => self.expansion(false)?,
+                    }
+                }
                 _ => {
                     self.text.eat_while(|next: char| {
                         next.is_alphanumeric()

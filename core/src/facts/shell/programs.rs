@@ -91,15 +91,18 @@ impl Shell<'_> {
             ("cat", "") if let Some(input) = input => {
                 return self.effort.spend(steps(input)).map(|()| input.concat());
             }
+            ("eval", _) => self.read(&arguments.join(" "), Dialect::Posix, None)?,
             // Windows joins the arguments into one line, which the program takes apart again.
             ("start-process" | "saps" | "start", _) => {
+                let start = self.variables.len();
                 let file = arguments.iter().position(|it| it.eq_ignore_ascii_case("-FilePath"));
                 let (options, command) = arguments.split_at(file.unwrap_or(0));
                 self.read(
                     &[command, options].concat().join(" ").replace(',', " "),
                     Dialect::Cmd,
                     None,
-                )?
+                )?;
+                self.variables.truncate(start);
             }
             _ => {
                 let start = self.variables.len();

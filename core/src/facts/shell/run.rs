@@ -38,7 +38,7 @@ impl<'a> Shell<'a> {
         let (text, depth, effort) = (text.replace("\r\n", "\n"), self.depth, self.effort);
         let lexer = Lexer { text: Scanner::new(&text), dialect, depth, effort, heredocs: vec![] };
         let outer = std::mem::replace(&mut self.dialect, dialect);
-        self.run(&{ lexer }.nested(|lexer| lexer.tokens(false))?, input, true)?;
+        self.run(&{ lexer }.nested(|lexer| lexer.tokens(false))?, input, false)?;
         self.dialect = outer;
         Ok(())
     }
@@ -93,10 +93,17 @@ impl<'a> Shell<'a> {
             }
             // After `a && b=1`, `b` is sure only for as long as the chain goes on.
             self.end_branch(chain.take_if(|_| !matches!(end, Break::And | Break::Pipe)))?;
-            self.end_branch(branches.pop_if(|_| matches!(end, Break::Close | Break::Else)))?;
             match end {
                 Break::And | Break::Or => _ = chain.get_or_insert(self.variables.len()),
-                Break::Open | Break::Else => branches.push(self.variables.len()),
+                Break::Open => branches.push((self.variables.len(), Vec::new())),
+                // What one branch sets is put aside while the next is read.
+                Break::Else if let Some((start, aside)) = branches.last_mut() => {
+                    aside.extend(self.variables.drain(*start..))
+                }
+                Break::Close if let Some((start, aside)) = branches.pop() => {
+                    self.variables.extend(aside);
+                    self.end_branch(Some(start))?;
+                }
                 _ => {}
             }
         }

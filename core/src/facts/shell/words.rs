@@ -29,15 +29,19 @@ pub(super) fn steps(choices: &[Vec<String>]) -> usize {
 impl Shell<'_> {
     /// An expansion that stands alone gives several words, as in `claude $FLAGS`.
     pub(super) fn words(&mut self, parts: &[Part]) -> Result<Choices, Limit> {
-        let split =
-            |words: Vec<String>| words.join(" ").split([' ', '\n']).map(str::to_owned).collect();
         match parts {
             [Part::Quoted(inner)] if let [all @ Part::Variable(_, "[@]", _)] = &**inner => {
                 self.part(all)
             }
             [Part::Text(_) | Part::Quoted(_)] | [] | [_, _, ..] => self.joined(parts),
             [alone] if self.dialect != Dialect::Posix => self.part(alone),
-            [alone] => Ok(self.part(alone)?.into_iter().map(split).collect()),
+            [alone] => {
+                let effort = self.effort;
+                let keep = |word: &str| effort.spend(STEPS_PER_WORD).map(|()| word.to_owned());
+                let split =
+                    |words: &Vec<String>| words.join(" ").split([' ', '\n']).map(keep).collect();
+                self.part(alone)?.iter().map(split).collect()
+            }
         }
     }
 

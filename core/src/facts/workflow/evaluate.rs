@@ -33,12 +33,8 @@ impl<'s, 'a> Evaluator<'s, 'a> {
     pub fn values(&mut self, expression: &Expression<'a>) -> Outcome {
         let mut values = match expression {
             Expression::StringLiteral(text) => vec![Value::Text(text.value.as_str().into())],
-            Expression::TemplateLiteral(template) => {
-                vec![
-                    template
-                        .single_quasi()
-                        .map_or(Value::Unknown, |text| Value::Text(text.as_str().into())),
-                ]
+            Expression::TemplateLiteral(template) if let Some(text) = template.single_quasi() => {
+                vec![Value::Text(text.as_str().into())]
             }
             Expression::BooleanLiteral(flag) => vec![Value::Flag(flag.value)],
             Expression::Identifier(name) => self.variable(name)?,
@@ -67,10 +63,8 @@ impl<'s, 'a> Evaluator<'s, 'a> {
             Expression::CallExpression(call)
                 if call.callee.is_specific_member_access("Object", "freeze") =>
             {
-                match call.arguments.first().and_then(|argument| argument.as_expression()) {
-                    Some(frozen) => self.values(frozen)?,
-                    None => unknown(),
-                }
+                let frozen = call.arguments.first().and_then(|argument| argument.as_expression());
+                frozen.map_or(Ok(unknown()), |frozen| self.values(frozen))?
             }
             _ => self.member(expression.as_member_expression())?,
         };

@@ -8,9 +8,9 @@ mod variables;
 use crate::client::catalog::Catalog;
 use crate::facts::spawn::{INLINE_SCRIPT, Pin, Route, Spawn};
 use crate::host::json::Json;
-use crate::host::limit::{Effort, Limit, SCRIPT_CHARS};
+use crate::host::limit::{ARGS_BYTES, Effort, Limit, SCRIPT_CHARS};
 use crate::host::text::shown;
-use crate::host::{Confinement, read_text};
+use crate::host::{Confinement, text_of};
 use script::{Reference, Script};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,6 @@ use value::{Value, Values};
 /// Only what it touches is real memory.
 const STACK_PER_CHAR: usize = if cfg!(debug_assertions) { 16 << 10 } else { 3 << 10 };
 const MOST_SCRIPTS: usize = 256;
-const FILE_BYTES_PER_STEP: usize = 64;
 
 /// What the `tool_input` of a Workflow call would spawn.
 pub(crate) fn spawns(
@@ -29,12 +28,11 @@ pub(crate) fn spawns(
     catalog: &Catalog,
 ) -> Result<Vec<Spawn>, Limit> {
     let [path, name, inline, args] = input.fields(["scriptPath", "name", "script", "args"]);
-    let mut parser = Confinement::new(catalog.host());
-    let args = vec![match args.map(|args| args.raw().to_owned()) {
-        Some(text) => parser
-            .run(0, move || Ok(Json::parse(&text).map_or(Value::Unknown, Value::from_json)))?,
-        None => Value::Nothing,
-    }];
+    if args.is_some_and(|args| args.raw().len() > ARGS_BYTES) {
+        return Err(Limit::Effort);
+    }
+    let args = vec![args.map_or(Value::Nothing, Value::from_json)];
+    let parser = Confinement::new(catalog.host());
     let (effort, running, followed, spawns) = Default::default();
     let mut walk = Walk { catalog, cwd, parser, effort, running, followed, spawns };
     if let Some(path) = path.and_then(Json::text).filter(|path| !path.is_empty()) {
@@ -118,15 +116,12 @@ impl Walk<'_> {
     }
 
     fn read(&self, path: &Path) -> Result<Option<String>, Limit> {
+        let file = self.effort.spend(Effort::OPEN).map(|()| self.catalog.host().open(path))?;
         // One UTF-16 unit is at most three bytes.
-        let most_bytes = 3 * SCRIPT_CHARS;
-        let (bytes, source) = match read_text(self.catalog.host(), path, most_bytes as u64) {
-            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-                (most_bytes, Err(Limit::ScriptSize))
-            }
-            read => (read.as_ref().map_or(0, String::len), Ok(read.ok())),
-        };
-        self.effort.spend(Effort::OPEN + bytes / FILE_BYTES_PER_STEP).and(source)
+        match file.and_then(|file| text_of(self.effort.meter(file), 3 * SCRIPT_CHARS as u64)) {
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(Limit::ScriptSize),
+            read => self.effort.check().map(|()| read.ok()),
+        }
     }
 
     fn parse(&mut self, source: String, args: Values) -> Result<Script, Limit> {
