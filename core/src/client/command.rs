@@ -34,7 +34,14 @@ pub struct Response {
     pub served: ModelId,
 }
 
+/// The commands that send the conversation to the session's model outside any turn.
+const SIDE_QUESTIONS: [&str; 2] = ["btw", "recap"];
+
 impl Order {
+    pub(crate) fn is_side_question(&self) -> bool {
+        matches!(self, Self::OtherCommand(name) if SIDE_QUESTIONS.contains(&name.as_str()))
+    }
+
     pub(super) fn parse(command: String, args: &str) -> Self {
         if command != "modelgate" {
             return Self::OtherCommand(command);

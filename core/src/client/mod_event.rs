@@ -62,6 +62,8 @@ pub enum Stage {
         /// Whether its tool calls are still held back.
         is_holding: bool,
     },
+    /// A conversation is about to be compacted. That request raises no event, and cannot be moved.
+    Compaction,
     /// A slash command is about to run.
     Command {
         /// Who sent it.
@@ -151,6 +153,7 @@ impl Stage {
             "session.start" => Self::Start { has_hook: runs_hook(payload.get("hooks")) },
             "prompt.submit" => Self::Prompt(Sender::parse(payload.get("origin"))),
             "agent.spawn" => Self::Spawn,
+            "session.compact" => Self::Compaction,
             "turn.step" => {
                 Self::Request { previous: payload.get("previous").and_then(Previous::parse) }
             }
@@ -178,6 +181,7 @@ impl Stage {
             Self::Start { .. } => "session.start",
             Self::Prompt(_) => "prompt.submit",
             Self::Spawn => "agent.spawn",
+            Self::Compaction => "session.compact",
             Self::Request { .. } => "turn.step",
             Self::Response { .. } => "turn.response",
             Self::Command { .. } => "command.run",

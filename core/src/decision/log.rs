@@ -137,7 +137,9 @@ impl Record {
 
     /// Whether the mod kept a request from being sent, so that `model` did not run.
     pub fn is_refused_request(&self) -> bool {
-        self.verdict == Verdict::Block && self.event.as_deref() == Some("turn.step")
+        let events = ["turn.step", "session.compact", "command.run"];
+        self.verdict == Verdict::Block
+            && self.event.as_deref().is_some_and(|it| events.contains(&it))
     }
 
     /// A pass that nothing is known about, except why.

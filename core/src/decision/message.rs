@@ -46,6 +46,7 @@ impl Display for Seen {
             Self::OverBudget(Overrun::Agents { started, limit }) => write!(f, "this prompt has started {}, and [budget] agents is {limit}.", count(*started as usize, "agent")),
             Self::OverBudget(Overrun::Usd { spent, limit }) => write!(f, "this session has cost ${spent:.2}, and [budget] usd is {limit}."),
             Self::OverBudget(Overrun::Quota { used, limit }) => write!(f, "{used}% of one of the plan's usage windows is used, and [budget] quota is {limit}."),
+            Self::SideRequest { witness, objection } => write!(f, "this would send the conversation to {}, which {objection}, so no request was sent.", witness.model),
             Self::HookIsOff => f.write_str("the client is not running modelgate's settings hook, so launches and changes to the policy go unchecked. One invalid value makes it ignore a whole settings file."),
             Self::ModIsOff => f.write_str("modelgate's mod is not loaded, so a refused model is stopped only after its first request, and no agent is moved."),
             Self::Rerouted { requested, witness, .. } => {
@@ -237,6 +238,7 @@ impl Display for Fix {
             Self::Choose(how, choices) => return choose(f, *how, choices),
             Self::CorrectFault(fault) => return write!(f, "A fault in the policy may be why: {fault}"),
             Self::CheckGateway { requested } => return write!(f, "It answered in place of {requested}, so check your gateway or provider."),
+            Self::AddAlias => "If that id stands for an allowed model, say which under [aliases].",
             Self::WorkWithoutSubagent { variable } => return write!(f, "No pin can change that while {variable} is set; do the work without a subagent."),
             Self::SwitchBack { original } => return write!(f, "Use /model {original} to go back. If a safety flag caused the fallback, \"switchModelsOnFlag\": false in the settings turns that off."),
             Self::NoNewAgents => "No new agent starts for this prompt, so do not retry; finish the work without one.",

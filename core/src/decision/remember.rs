@@ -70,7 +70,9 @@ fn note_news(state: &mut State, decision: &Decision, facts: &Facts) {
             state.news_for_user.insert(agent.clone(), stopped.clone());
         }
     }
-    for finding in decision.findings.iter().chain(&decision.approved) {
+    // A budget that the user has extended is news again when it runs out.
+    let approved = decision.approved.iter().filter(|finding| !finding.code.is_budget());
+    for finding in decision.findings.iter().chain(approved) {
         state.said.extend(finding.topic.clone());
         match (&finding.seen, finding.reader, agent) {
             (Seen::Stopped { agents, .. }, Reader::Parent, _) => {

@@ -112,8 +112,11 @@ impl Facts<'_> {
 
     /// The mod sees the request and the response themselves, so no transcript is read.
     pub(super) fn witnesses_at(&self, stage: &Stage) -> Witnesses {
-        let Stage::Response { served, .. } = stage else {
-            return Witnesses { asked: self.asked(), ..Witnesses::default() };
+        let asking = |asked| Witnesses { asked, ..Witnesses::default() };
+        let served = match stage {
+            Stage::Response { served, .. } => served,
+            Stage::Compaction => return asking(self.payload.model.clone()),
+            _ => return asking(self.asked()),
         };
         let reply = Reply { answered: served.clone(), requested: self.asked(), skill: None };
         Witnesses { asked: None, reply: Some(reply), confirmed: true, is_live: true }

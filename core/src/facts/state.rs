@@ -166,7 +166,11 @@ impl State {
         let extension =
             Extension { usd_from: self.spending.extension.usd_from, ..Extension::default() };
         self.spending = Spending { extension, ..Spending::default() };
-        self.said.retain(|topic| !Code::ALL.iter().any(|it| it.is_budget() && it.name() == topic));
+        let said_for_each_prompt =
+            Code::ALL.iter().filter(|code| code.is_budget() || **code == Code::AutoPinned);
+        for code in said_for_each_prompt {
+            self.said.retain(|topic| !topic.starts_with(code.name()));
+        }
         self.typed_command = None;
     }
 

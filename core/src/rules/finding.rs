@@ -61,6 +61,7 @@ pub enum Seen {
     Moved { who: Mover, moved: Move },
     AgentRerouted { agent: String, reroute: Move },
     Briefing(Choices),
+    SideRequest { witness: Witness, objection: Objection },
     OverBudget(Overrun),
     HookIsOff,
     ModIsOff,
@@ -166,6 +167,7 @@ pub enum Fix {
     SwitchBack {
         original: ModelId,
     },
+    AddAlias,
     CallsDropped,
     NoNewAgents,
     RunDoctor,
@@ -219,6 +221,7 @@ impl Finding {
             Seen::Banned { witness, .. }
             | Seen::Rerouted { witness, .. }
             | Seen::Request { witness, .. }
+            | Seen::SideRequest { witness, .. }
             | Seen::Response { witness, .. }
             | Seen::ReservedSubagent(witness) => Some(witness),
             Seen::Spawn { caller, .. } => caller.as_ref(),

@@ -46,22 +46,25 @@ pub(crate) fn repinned(facts: &Facts, policy: &Policy, model: &'static str) -> O
     in_each_layer(facts, policy, notice).into_iter().max_by_key(|notice| notice.verdict)
 }
 
-/// The notice that the mod moves an agent. It is shown once for a run, whatever the run starts.
+/// The notice that the mod moves an agent. A prompt shows one for each workflow run, skill and type.
 pub(crate) fn moved(facts: &Facts, policy: &Policy, moved: &Move) -> Option<Finding> {
     let (spawning, agent) = (facts.payload.event.spawning(), facts.caller.subagent.as_ref());
-    let (run, own_id, parent) = match spawning {
-        Some(it) => (it.run.as_ref(), it.call.as_ref(), it.parent.as_ref()),
-        None => (agent?.run.as_ref(), Some(&agent?.id), agent?.parent.as_ref()),
+    let (run, agent_type, parent) = match spawning {
+        Some(it) => (&it.run, &it.agent_type, &it.parent),
+        None => (&agent?.run, &agent?.agent_type, &agent?.parent),
     };
-    let topic = run.or(parent).or(own_id).map(|id| format!("moved {id}")).unwrap_or_default();
-    let who = match facts.skill().filter(|_| spawning.is_none()) {
-        Some(name) => Mover::Skill(name.to_owned()),
-        None if run.is_some() => Mover::Workflow,
-        None => Mover::Agent,
+    let (who, name) = match (facts.skill().filter(|_| spawning.is_none()), run) {
+        (Some(skill), _) => (Mover::Skill(skill.to_owned()), skill),
+        (None, Some(run)) => (Mover::Workflow, run.as_str()),
+        (None, None) => (Mover::Agent, agent_type.as_deref().unwrap_or_default()),
     };
-    let seen = Seen::Moved { who, moved: moved.clone() };
-    let notice =
-        |case: Case| vec![case.once(&topic, case.finding(Code::AutoPinned, seen.clone(), []))];
+    let follows_parent = parent.as_ref().is_some_and(|id| facts.move_of(id).is_some());
+    let (topic, seen) =
+        (format!("{} {name}", Code::AutoPinned), Seen::Moved { who, moved: moved.clone() });
+    let notice = |case: Case| {
+        let notice = case.once(&topic, case.finding(Code::AutoPinned, seen.clone(), []));
+        vec![if follows_parent { Finding { reader: Reader::Nobody, ..notice } } else { notice }]
+    };
     in_each_layer(facts, policy, notice).into_iter().max_by_key(|notice| notice.verdict)
 }
 
@@ -137,6 +140,10 @@ impl Case<'_> {
                 if !found.is_empty() {
                     found.extend(self.faults());
                 }
+            }
+            Stage::Compaction => found.extend(request::side_request(self)),
+            Stage::Command { order, .. } if order.is_side_question() => {
+                found.extend(request::side_request(self))
             }
             Stage::Prompt(Sender::Other) | Stage::Command { .. } => {}
             Stage::Prompt(_) => found.extend(request::briefing(self)),
@@ -223,7 +230,15 @@ impl Case<'_> {
                 | Event::ConfigChange,
                 _,
             ) => Verdict::Block,
-            (_, Some(Stage::Spawn | Stage::Request { .. })) => Verdict::Block,
+            (
+                _,
+                Some(
+                    Stage::Spawn
+                    | Stage::Request { .. }
+                    | Stage::Compaction
+                    | Stage::Command { .. },
+                ),
+            ) => Verdict::Block,
             (_, Some(Stage::Response { is_holding: true, .. })) => Verdict::Block,
             // A blocked Stop loops, and a blocked prompt locks the user out.
             _ => Verdict::Advisory,

@@ -33,6 +33,16 @@ pub(super) fn asks_for_refused(case: Case, previous: Option<&Previous>) -> Vec<F
     objections(case).map(finding).collect()
 }
 
+/// A request that the client would send outside any turn: a compaction, `/btw` or `/recap`.
+pub(super) fn side_request(case: Case) -> Vec<Finding> {
+    let finding = |(code, witness, objection)| {
+        let is_main = case.facts.caller.subagent.is_none();
+        let fix = is_main.then(|| Fix::Choose(How::SwitchSession, case.facts.session_choices()));
+        case.finding(code, Seen::SideRequest { witness, objection }, Vec::from_iter(fix))
+    };
+    objections(case).map(finding).collect()
+}
+
 /// A response from a refused model.
 pub(super) fn answered_by_refused(case: Case, is_holding: bool) -> Vec<Finding> {
     let requested = case.facts.witnesses.reply.as_ref().and_then(|reply| reply.requested.clone());
@@ -45,8 +55,10 @@ pub(super) fn answered_by_refused(case: Case, is_holding: bool) -> Vec<Finding> 
             }
             None => Fix::Choose(How::SwitchSession, case.facts.session_choices()),
         };
+        let alias = (!case.layer.recognises(&witness.model)).then_some(Fix::AddAlias);
+        let fix = Vec::from_iter([fix].into_iter().chain(alias));
         let seen = Seen::Response { role: case.facts.caller.role(), witness, objection };
-        Finding { stops: true, ..case.finding(code, seen, [fix]) }.ending_with(Fix::CallsDropped)
+        Finding { stops: true, ..case.finding(code, seen, fix) }.ending_with(Fix::CallsDropped)
     };
     objections(case).map(finding).collect()
 }

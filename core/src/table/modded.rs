@@ -122,6 +122,13 @@ fn requests() -> Vec<Situation> {
         request("Mod: the main thread falls back from Fable to Opus 4.7", OLD_OPUS)
             .after_fallback_from(FABLE)
             .under(BAN),
+        Situation::event("Mod: a session on Opus 4.7 is compacted", "session.compact")
+            .with("model", OLD_OPUS)
+            .under(BAN),
+        Situation::event("Mod: the user types /btw on Opus 4.7", "command.run")
+            .with("command", "btw")
+            .with("model", OLD_OPUS)
+            .under(BAN),
         request("Mod: a bundled skill starts on Fable", FABLE).of_skill("code-review"),
         request("Mod: an exempt skill starts on Fable", FABLE)
             .of_skill("code-review")

@@ -29,7 +29,6 @@ const threads = new Map<string | undefined, Thread>();
 const responses: Fields[] = [];
 let sessionId: string | undefined;
 let transcript_path: string | undefined;
-let ownCommand: string | undefined;
 let failure: "new" | "logged" | undefined;
 let openQuestion: Promise<unknown> | undefined;
 let questionsClosed = 0;
@@ -108,7 +107,6 @@ export const register: client.Register = (on) => {
 
   on("session.start", async ($, e, next) => {
     const { command } = await judge($, "session.start", { hooks: (await $.settings.read()).hooks });
-    ownCommand = command?.name;
     if (command) await $.command.register(command);
     return next(e);
   });
@@ -127,9 +125,16 @@ export const register: client.Register = (on) => {
   });
 
   on("command.run", async ($, e, next) => {
-    const own = e.command === ownCommand && { args: e.args, responses };
+    const own = e.command === $.plugin.name && { args: e.args, responses };
     const command = { command: e.command, origin: e.origin.kind, model: await $.session.model() };
-    return (await judge($, "command.run", { ...command, ...own })).output ?? next(e);
+    const { output, refuse } = await judgeAsking($, "command.run", { ...command, ...own });
+    return output ?? (refuse ? { text: refuse } : next(e));
+  });
+
+  on("session.compact", async ($, e, next) => {
+    const thread = e.agentId ? threads.get(e.agentId)?.agent : { model: await $.session.model() };
+    const { refuse } = await judgeAsking($, "session.compact", { ...thread });
+    return refuse ? { skip: refuse } : next(e);
   });
 
   on("agent.spawn", async ($, e, next) => {
