@@ -102,6 +102,7 @@ fn the_client_inherits_the_default_and_is_judged_by_it() {
         "tmux new -d -s w claude",
         "find . -exec claude -p {} \\;",
         "uv run claude --print hi",
+        "./retry claude -p 'fix it'",
         "npx -y @anthropic-ai/claude-code -p hi",
         "export ANTHROPIC_MODEL=haiku; unset ANTHROPIC_MODEL; claude",
     ];
@@ -128,6 +129,7 @@ fn the_client_inherits_the_default_and_is_judged_by_it() {
 fn a_default_that_may_not_apply_is_only_an_advisory() {
     for command in [
         "repoClaude -s",
+        "cargo test claude -p core",
         "claude --continue",
         "claude -r 1 -p x",
         "claude --agent unseen",

@@ -7,9 +7,20 @@ const SUBCOMMANDS: &str = "accept-program agents attach auth auto-mode config do
     install kill logs mcp migrate-installer plugin plugins purge respawn rm setup-token stop \
     ultrareview update upgrade";
 /// Options that few other programs have.
-const TELLING_OPTIONS: &str = "--print --dangerously-skip-permissions --permission-mode \
-    --allowedTools --allowed-tools --output-format --append-system-prompt --system-prompt --bg \
-    --bare --safe-mode --settings --agent --resume --continue";
+const OWN_OPTIONS: &str = "--model --fallback-model --dangerously-skip-permissions --permission-mode \
+    --allowedTools --allowed-tools --append-system-prompt --system-prompt --bg";
+/// Options that the client shares with many. `-p` is one too.
+const COMMON_OPTIONS: &str = "--print --output-format --bare --safe-mode --settings --agent";
+
+/// How much arguments look like the client's.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    #[default]
+    None,
+    /// As `-p core` does, which may as well be meant for `cargo`.
+    Some,
+    Strong,
+}
 
 /// The arguments that bear on a session's model. Of an option given twice, the last counts.
 #[derive(Default)]
@@ -26,8 +37,7 @@ pub(crate) struct CommandLine<'a> {
     pub skips_hooks: Option<&'static str>,
     /// Whether the configured model may be passed over, as it is for a session that is resumed.
     pub may_skip_default: bool,
-    /// Whether the arguments look like the client's and no other program's.
-    pub is_telling: bool,
+    pub likeness: Likeness,
 }
 
 impl<'a> CommandLine<'a> {
@@ -39,7 +49,7 @@ impl<'a> CommandLine<'a> {
         while let Some(word) = words.next() {
             let (option, attached) = word.split_once('=').unzip();
             let option = option.unwrap_or(word);
-            line.is_telling |= is_in(TELLING_OPTIONS, option);
+            line.likeness = line.likeness.max(likeness(option, words.peek().copied()));
             let mut value = || attached.or_else(|| words.next()).unwrap_or_default();
             match option {
                 "--model" => line.model = Some(value()),
@@ -50,8 +60,6 @@ impl<'a> CommandLine<'a> {
                 "--agent" => line.agent = Some(value()),
                 // Free text, which may look like an option.
                 "--system-prompt" | "--append-system-prompt" => _ = value(),
-                // To other programs, `-p` often brings a port.
-                "-p" => line.is_telling |= !words.peek().is_some_and(|next| is_port(next)),
                 "--bare" => line.skips_hooks = Some("--bare"),
                 "--safe-mode" => line.skips_hooks = Some("--safe-mode"),
                 "--restricted" => line.skip_user_settings("--restricted"),
@@ -70,7 +78,6 @@ impl<'a> CommandLine<'a> {
             || (line.model.is_none()
                 && arguments.iter().all(|word| word != "-p")
                 && arguments.iter().find(|word| !word.starts_with('-')).is_some_and(is_subcommand));
-        line.is_telling |= line.model.is_some() || line.fallbacks.is_some();
         (!has_subcommand).then_some(line)
     }
 
@@ -79,7 +86,16 @@ impl<'a> CommandLine<'a> {
     }
 }
 
-fn is_port(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_digit())
-        && word.chars().all(|it| it.is_ascii_digit() || ":.".contains(it))
+fn likeness(option: &str, next: Option<&str>) -> Likeness {
+    let next = next.unwrap_or_default();
+    let is_port =
+        !next.is_empty() && next.chars().all(|it| it.is_ascii_digit() || ":.".contains(it));
+    match option {
+        "-m" if !next.is_empty() && !next.contains(' ') => Likeness::Strong,
+        "-p" | "--print" if next.contains(' ') => Likeness::Strong,
+        "-p" if !is_port => Likeness::Some,
+        _ if is_in(OWN_OPTIONS, option) => Likeness::Strong,
+        _ if is_in(COMMON_OPTIONS, option) => Likeness::Some,
+        _ => Likeness::None,
+    }
 }

@@ -54,7 +54,9 @@ impl Facts<'_> {
         };
         // The mod's move is past the reach of the variables that override a pin.
         let models = match self.payload.event.stage() {
-            Some(Stage::Request { .. }) => vec![self.launched(alias)],
+            Some(Stage::Request { .. }) => {
+                vec![self.resolver.admit(&ModelId::new(alias), &self.launched(alias))?]
+            }
             _ => vec![pinned(Route::Agent)?, pinned(Route::Skill(String::new()))?],
         };
         Some(models).filter(|models| !models.iter().any(|model| layer.reserves(model)))

@@ -1,13 +1,14 @@
 //! The Claude sessions that a shell command would start, and their models.
 
 use crate::client::catalog::Catalog;
-use crate::client::command_line::CommandLine;
+use crate::client::command_line::{CommandLine, Likeness};
 use crate::client::places::CONFIG_VARIABLE;
 use crate::client::settings::{Settings, UNGUARDED_MODES, is_on};
 use crate::facts::resolve::{remap, remap_variable};
 use crate::facts::shell::{Command, Dialect, Place, Shell};
 use crate::host::json::Json;
 use crate::host::limit::{CONFIG_BYTES, Effort, Limit, TARGETS};
+use crate::host::text::is_in;
 use crate::host::{Host, read_text};
 use crate::model::seat::{SEAT_VARIABLE, Seat};
 use crate::model::{FAMILIES, ModelId};
@@ -17,6 +18,8 @@ use std::path::Path;
 
 /// The variable that names a session's model.
 pub const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
+/// Words that a program often follows, as in `uv run` and `find -exec`.
+const BEFORE_A_PROGRAM: &str = "run exec dlx -exec -execdir --";
 /// What it takes to work out one model, apart from the length of its name.
 const STEPS_PER_MODEL: usize = 16;
 
@@ -38,7 +41,7 @@ pub enum Source {
     Call,
     /// The call names none, and this is the configured default.
     Default,
-    /// The same, but a launcher script or a resumed session may bring a model of its own.
+    /// The same, but it may not apply: a launcher script or a resumed session may bring a model.
     LikelyDefault,
     /// The `fallbackModel` setting, in a session where nothing else would check it.
     Fallback,
@@ -103,7 +106,7 @@ fn is_started(command: &Command, line: &CommandLine) -> bool {
     let has_option_next = command.arguments.first().is_some_and(|next| next.starts_with('-'));
     match command.place {
         Place::Program => true,
-        Place::Argument => line.is_telling || is_given_model,
+        Place::Argument => line.likeness > Likeness::None || is_given_model,
         Place::Name => line.model.is_some() && has_option_next,
     }
 }
@@ -154,7 +157,11 @@ impl Session<'_> {
         }
         unguarded = unguarded
             .or(setting(&["disableAllHooks"]).filter(|it| it.is_true()).map(|_| "disableAllHooks"));
-        let is_default_sure = (self.is_client || unguarded.is_some())
+        let is_launch_sure = self.command.place == Place::Program
+            || self.line.likeness == Likeness::Strong
+            || is_in(BEFORE_A_PROGRAM, self.command.previous);
+        let is_default_sure = is_launch_sure
+            && (self.is_client || unguarded.is_some())
             && !self.line.may_skip_default
             && self.line.agent.is_none()
             && self.line.settings.is_some() == settings.is_some()

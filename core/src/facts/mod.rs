@@ -149,7 +149,11 @@ impl<'a> Facts<'a> {
     ) -> Self {
         let host = catalog.host();
         look_up_models(payload, &request, policy, catalog);
-        let resolver = Resolver::gather(request.spawns(), catalog);
+        let may_choose = match payload.event.stage() {
+            Some(Stage::Request { .. }) => caller.subagent.is_some(),
+            _ => matches!(payload.event, Event::SessionStart | Event::Compacted),
+        };
+        let resolver = Resolver::gather(request.spawns(), may_choose, catalog);
         let may_lack_definition = !request.spawns().is_empty() && catalog.check_complete().is_err();
         Self {
             payload,

@@ -88,7 +88,8 @@ pub(super) struct Resolver {
 
 impl Resolver {
     /// Reads only the definitions that can have a say in `spawns`.
-    pub fn gather(spawns: &[Spawn], catalog: &Catalog) -> Self {
+    /// With `may_choose`, the settings are read even without a spawn, since the judge may pick a pin.
+    pub fn gather(spawns: &[Spawn], may_choose: bool, catalog: &Catalog) -> Self {
         let names = [SUBAGENT_VARIABLE, FORCE_VARIABLE].map(str::to_owned).into_iter();
         let names = names.chain(FAMILIES.map(remap_variable));
         let host = catalog.host();
@@ -99,8 +100,9 @@ impl Resolver {
         {
             variables.insert(WORKFLOW_VARIABLE.to_owned(), model);
         }
-        let available =
-            spawns.first().and_then(|_| Available::of(&Settings::load(host, catalog.places())));
+        let settings =
+            (may_choose || !spawns.is_empty()).then(|| Settings::load(host, catalog.places()));
+        let available = settings.as_ref().and_then(Available::of);
         let definition = |spawn: &Spawn| {
             let agent_type = spawn.agent_type.as_deref().unwrap_or(DEFAULT_TYPE);
             let has_a_say = spawn.pin == Pin::Absent
@@ -115,6 +117,12 @@ impl Resolver {
     /// Whether the type is built in, or its definition was found.
     pub fn knows(&self, agent_type: &str) -> bool {
         is_built_in(agent_type) || self.definitions.contains_key(agent_type)
+    }
+
+    /// What the client runs for `model`, which `name` stands for. `None` if it is not available.
+    pub fn admit(&self, name: &ModelId, model: &ModelId) -> Option<ModelId> {
+        let Some(available) = &self.available else { return Some(model.clone()) };
+        available.admit(model).or_else(|| available.admit(name)).cloned()
     }
 
     pub fn var(&self, name: &str) -> Option<String> {
@@ -302,12 +310,11 @@ impl Steps<'_> {
             self = self.note(format!("{variable} makes that {remapped}"));
             model = remapped;
         }
-        let Some(available) = &known.available else { return self.end(Some(model), basis) };
-        match available.admit(&model).or_else(|| available.admit(&id)) {
-            Some(admitted) if *admitted == model => self.end(Some(model), basis),
+        match known.admit(&id, &model) {
+            Some(admitted) if admitted == model => self.end(Some(model), basis),
             Some(admitted) => self
                 .note(format!("{AVAILABLE_SETTING} makes that {admitted}"))
-                .end(Some(admitted.clone()), basis),
+                .end(Some(admitted), basis),
             None => {
                 self.skips_unavailable = true;
                 otherwise(self.note(format!("{AVAILABLE_SETTING} leaves that out")))

@@ -5,15 +5,17 @@ use super::{Dialect, Shell};
 use crate::host::limit::Limit;
 use crate::host::text::is_in;
 
-/// Programs and subcommands that only print, search or store the words that follow them.
+/// Programs and `tmux` commands that only print, search or store the words that follow them.
 const RUN_NOTHING: &str = "echo printf print cat tee logger say : grep egrep fgrep rg ag ack pgrep \
-    pkill man tldr type mkdir cp curl gh log show diff add commit install search display-message \
-    rename-window load-buffer set-buffer write-host write-output write-error findstr rem";
+    pkill man tldr mkdir cp curl display-message rename-window load-buffer set-buffer \
+    write-host write-output write-error findstr rem";
+/// The same, of `git`, `gh` and `npm`.
+const PLAIN_SUBCOMMANDS: &str = "log show diff add commit checkout clone install pr issue search";
 const SHELLS: &str = "sh bash zsh dash ksh fish";
 const POWERSHELLS: &str = "pwsh powershell iex invoke-expression";
 /// Other programs that take a whole command in one argument, or on stdin.
 const RUN_TEXT: &str = "eval trap tmux cmux screen ssh su watch watchexec parallel hyperfine \
-    concurrently entr osascript script at batch";
+    concurrently entr osascript script at batch foreach xterm pm2";
 /// Options of any program that bring a whole command.
 const TEXT_OPTIONS: &str = "-c -lc -ic -S -x --exec --command --cmd --run --call";
 /// Options that bring the name of a user, a session or the like.
@@ -27,6 +29,7 @@ const PREFIXES: &str = ". exec command eval env sudo doas nohup setsid nice stdb
 pub(crate) struct Command<'a> {
     /// In lower case, without its folder or an ending such as `.exe`.
     pub program: &'a str,
+    pub previous: &'a str,
     pub arguments: &'a [String],
     pub place: Place,
     shell: &'a Shell<'a>,
@@ -116,6 +119,7 @@ impl Shell<'_> {
     fn look_through(&mut self, words: &[String], mut input: Option<&Choices>) -> Result<(), Limit> {
         // `reader` is the language in which an earlier word takes commands as text.
         let (own_variables, mut reader) = (self.variables.len(), None);
+        let has_subcommands = words.iter().any(|word| is_in("git gh npm", word));
         // `;` ends a command that `find` or `tmux` runs, and another may follow.
         for mut rest in words.split(|word| word == ";") {
             let (mut place, mut previous, mut last_program) = (Place::Program, "", String::new());
@@ -128,6 +132,7 @@ impl Shell<'_> {
                 let here = if is_name { Place::Name } else { place };
                 let command = Command {
                     program: &program,
+                    previous,
                     arguments,
                     place: here,
                     shell: self,
@@ -138,6 +143,7 @@ impl Shell<'_> {
                 } else if assignment(word).is_some() {
                     self.assign(word, "export")?;
                 } else if (attached.is_none() && (self.visit)(&command)?)
+                    || (has_subcommands && is_in(PLAIN_SUBCOMMANDS, word))
                     || (!is_name && is_in(RUN_NOTHING, if is_program { &program } else { word }))
                 {
                     input = None;
@@ -194,7 +200,12 @@ fn assignment(word: &str) -> Option<(&str, &str)> {
 }
 
 fn program_name(word: &str) -> String {
-    let file = word.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+    let file = word
+        .trim_end_matches("/cli.js")
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
     let stem = file.rsplit_once('.').filter(|(_, end)| is_in("exe cmd bat ps1 sh source", end));
     stem.map_or(&*file, |(stem, _)| stem).to_owned()
 }
