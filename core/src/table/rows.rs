@@ -278,7 +278,7 @@ fn backstop() -> Vec<Situation> {
         read("A fork on Fable calls a tool", FABLE)
             .subagent("fork")
             .under(r#"subagents.exempt = ["fork"]"#),
-        read("Housekeeping on Fable calls a tool", FABLE).with("agent_id", "a1"),
+        read("A side task of the client calls a tool on Fable", FABLE).with("agent_id", "a1"),
         returned(after_stop("A stopped subagent returns to its parent", "PostToolUse")),
         returned(Situation::event("A background agent has started on Fable", "PostToolUse")),
         after_stop("A turn ends after a subagent was stopped", "Stop"),
