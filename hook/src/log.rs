@@ -22,8 +22,13 @@ pub fn append(record: &Record, [older, current]: &[PathBuf; 2]) -> io::Result<()
 
     // The second look, under the lock, keeps a late hook from renaming the fresh file as well.
     let is_full = || fs::metadata(current).is_ok_and(|found| found.len() >= LOG_FILE_BYTES);
-    if is_full() && file.try_lock().is_ok() && is_full() {
-        fs::rename(current, older)?;
+    if is_full() {
+        // On Windows, a lock on the log itself would make the other hooks' writes fail.
+        let (lock, _) =
+            create_regular(OpenOptions::new().write(true), &current.with_extension("lock"))?;
+        if lock.try_lock().is_ok() && is_full() {
+            fs::rename(current, older)?;
+        }
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 /// An operating system, as a value, so that each one's rules can be tested on any other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +112,23 @@ pub fn create_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(Fil
         hand_over(path, folder);
     }
     Ok((file, found))
+}
+
+/// Renames `draft` over `file`. Windows can refuse while a reader or a virus scanner has either open.
+pub fn replace(draft: &Path, file: &Path) -> io::Result<()> {
+    let retries = if cfg!(windows) { 100 } else { 0 };
+    const SHARING_VIOLATION: i32 = 32;
+    let is_in_use = |error: &io::Error| {
+        error.kind() == io::ErrorKind::PermissionDenied
+            || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    for _ in 0..retries {
+        match fs::rename(draft, file) {
+            Err(error) if is_in_use(&error) => std::thread::sleep(Duration::from_millis(10)),
+            done => return done,
+        }
+    }
+    fs::rename(draft, file)
 }
 
 pub use this::{

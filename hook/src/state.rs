@@ -1,6 +1,6 @@
 //! Keeps each session's state, safely under hooks that run at once.
 
-use crate::platform::create_regular;
+use crate::platform::{create_regular, replace};
 use modelgate_core::facts::state::State;
 use modelgate_core::{Decision, Host, StateChange};
 use std::fs::{self, File, OpenOptions, TryLockError};
@@ -50,7 +50,8 @@ fn save(change: &StateChange) -> io::Result<()> {
     let draft = change.file.with_extension("draft");
     let (mut file, _) = create_regular(OpenOptions::new().write(true).truncate(true), &draft)?;
     file.write_all(change.text().as_bytes())?;
-    fs::rename(draft, &change.file)
+    drop(file);
+    replace(&draft, &change.file)
 }
 
 fn remove_old(folder: &Path) {

@@ -64,7 +64,7 @@ fn resolved(path: &Path, host: &dyn Host) -> PathBuf {
         let rest = path.strip_prefix(known).ok()?;
         Some(host.real_path(known)?.components().chain(rest.components()).collect())
     };
-    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
+    path.ancestors().find_map(through).unwrap_or_else(|| path.components().collect())
 }
 
 /// What the settings files would do to modelgate. The client reports a change once it is on disk.

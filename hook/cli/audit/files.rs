@@ -21,7 +21,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Files> {
     let mut roots = Vec::new();
     for path in paths {
         let path =
-            path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+            dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))?;
         // A session's subagents are in a folder beside its file.
         roots.extend(
             Some(path.with_extension(""))

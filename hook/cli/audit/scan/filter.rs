@@ -2,6 +2,7 @@
 
 use crate::audit::ledger::{Millis, NO_TIME};
 use jiff::Timestamp;
+use modelgate_core::client::places::same_path;
 use std::path::{Path, PathBuf};
 
 pub struct Filter {
@@ -13,7 +14,7 @@ pub struct Filter {
 
 impl Filter {
     pub fn new(since: Option<Timestamp>, project: Option<&Path>, session: Option<String>) -> Self {
-        let project = project.map(|typed| (typed.to_owned(), typed.canonicalize().ok()));
+        let project = project.map(|typed| (typed.to_owned(), dunce::canonicalize(typed).ok()));
         Self { since: since.map_or(NO_TIME, |since| since.as_millisecond()), project, session }
     }
 
@@ -24,8 +25,9 @@ impl Filter {
     pub(super) fn admits(&self, session: &str, cwd: Option<&Path>, file: &Path) -> bool {
         let in_project = |(typed, full): &(PathBuf, Option<PathBuf>)| {
             let is_below = |path: &Path| {
-                path.ancestors()
-                    .any(|folder| folder.ends_with(typed) || Some(folder) == full.as_deref())
+                path.ancestors().any(|folder| {
+                    folder.ends_with(typed) || full.iter().any(|it| same_path(it, folder))
+                })
             };
             // The client files a session under its folder's path, with dashes for slashes.
             let is_filed_under = |folder: &Path| {
