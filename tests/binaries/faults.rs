@@ -57,6 +57,7 @@ fn stdin_that_is_no_payload_passes_and_is_logged() {
     assert_eq!(refusal(&home.hook(format!("\u{feff}{whole}\r\n"))), "MODELGUARD_BANNED_RUNNING");
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_in_place_of_a_file_hangs_the_hook_or_lifts_a_block() {
     let files = [
@@ -138,6 +139,7 @@ fn a_closed_stdout_still_exits_zero() {
     assert_eq!(records(&home).len(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_home_that_cannot_be_written_changes_no_verdict() {
     let home = Home::new();
@@ -175,6 +177,7 @@ fn many_hooks_at_once_keep_every_line_across_a_rotation() {
     let home = Home::new();
     let call = home.banned_call();
     home.hook(&call);
+    #[cfg(unix)]
     assert_eq!(home.mode(LOG), 0o600);
     let line = home.read(LOG);
     let earlier = (1 << 20) / line.len() - 20;
@@ -198,6 +201,7 @@ fn an_ordinary_pass_writes_nothing() {
     assert!(!home.path("home/u/.claude/modelgate").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_to_or_from_a_policy_file_is_still_the_policy() {
     let home = Home::new();

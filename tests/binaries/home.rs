@@ -74,9 +74,11 @@ impl Home {
             .env("TZ", "UTC")
             .current_dir(self.path("repo"));
         if cfg!(windows) {
-            // Without these, Windows finds neither its own libraries nor a temporary folder.
-            command
-                .envs(["SystemRoot", "TEMP"].map(|name| (name, std::env::var_os(name).unwrap())));
+            // Windows finds its own libraries, programs and a temporary folder by these.
+            command.envs(
+                ["SystemRoot", "PATHEXT", "TEMP"]
+                    .map(|name| (name, std::env::var_os(name).unwrap())),
+            );
         }
         command
     }
@@ -120,6 +122,11 @@ impl Home {
     pub fn mode(&self, below: &str) -> u32 {
         self.path(below).metadata().unwrap().permissions().mode() & 0o777
     }
+}
+
+/// A path as this system prints it.
+pub fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
 }
 
 pub fn run(command: &mut Command, stdin: &[u8]) -> Ran {

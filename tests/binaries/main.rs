@@ -1,6 +1,5 @@
 //! The built programs, each run in a scratch home with a cleared environment.
 
-#![cfg(unix)]
 #![allow(
     clippy::unwrap_used,
     clippy::indexing_slicing,

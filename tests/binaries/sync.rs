@@ -11,6 +11,7 @@ fn in_step() -> Home {
     home.write(POLICY, BAN)
         .write(&format!("{LIVE}/a.sh"), "one\n")
         .write(&format!("{LIVE}/lib/b.sh"), "two\n");
+    #[cfg(unix)]
     home.chmod(&format!("{LIVE}/a.sh"), 0o750);
     assert_eq!((home.cli("sync d --capture").code, home.cli("sync d --check").code), (0, 0));
     home
@@ -18,9 +19,9 @@ fn in_step() -> Home {
 
 fn drifted() -> Home {
     let home = in_step();
-    home.write(POLICY, "# lifted\u{1b}[2J\n")
-        .write(&format!("{LIVE}/new.sh"), "three\n")
-        .chmod(&format!("{LIVE}/a.sh"), 0o640);
+    home.write(POLICY, "# lifted\u{1b}[2J\n").write(&format!("{LIVE}/new.sh"), "three\n");
+    #[cfg(unix)]
+    home.chmod(&format!("{LIVE}/a.sh"), 0o640);
     fs::remove_file(home.path(&format!("{LIVE}/lib/b.sh"))).unwrap();
     home
 }
@@ -35,6 +36,7 @@ fn backup(ran: &Ran, name: &str) -> String {
 fn check_shows_each_kind_of_drift_and_writes_nothing() {
     let home = drifted();
     let expected = [
+        #[cfg(unix)]
         ("hooks/a.sh", "run_bit_lost"),
         ("hooks/lib/b.sh", "missing"),
         ("hooks/new.sh", "untracked"),
@@ -42,7 +44,7 @@ fn check_shows_each_kind_of_drift_and_writes_nothing() {
     ];
     assert_eq!(
         home.cli("sync d --check --json").json(),
-        json!(expected.map(|(path, drift)| json!({"path": path, "drift": drift})))
+        json!(expected.map(|(path, drift)| json!({"path": native(path), "drift": drift})))
     );
     let ran = home.cli("sync d --check");
     assert!(
@@ -59,7 +61,9 @@ fn check_shows_each_kind_of_drift_and_writes_nothing() {
 fn install_saves_what_it_replaces_and_deletes_only_on_request() {
     let home = drifted();
     assert!(backup(&home.cli("sync d --install"), "modelgate.toml").contains("lifted"));
-    assert_eq!((home.read(POLICY), home.mode(&format!("{LIVE}/a.sh"))), (BAN.to_owned(), 0o750));
+    assert_eq!(home.read(POLICY), BAN);
+    #[cfg(unix)]
+    assert_eq!(home.mode(&format!("{LIVE}/a.sh")), 0o750);
     assert_eq!(home.read(&format!("{LIVE}/new.sh")), "three\n");
     assert_eq!(backup(&home.cli("sync d --install --prune"), "hooks/new.sh"), "three\n");
     assert_eq!(home.cli("sync d --check").code, 0);
@@ -89,10 +93,17 @@ fn a_wrong_folder_or_a_failed_backup_is_an_error_that_loses_nothing() {
         assert_eq!(home.cli(arguments).code, 2, "{arguments}");
     }
     assert!(home.read(POLICY).contains("lifted") && home.path(&format!("{LIVE}/new.sh")).exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fifo_is_an_error() {
+    let home = in_step();
     home.fifo(&format!("{LIVE}/pipe"));
     assert!(home.cli("sync d --check").err.contains("not a regular file"));
 }
 
+#[cfg(unix)]
 #[test]
 fn links_never_carry_a_change_to_another_file() {
     let home = in_step();
@@ -146,7 +157,7 @@ fn a_policy_with_a_fault_is_never_installed() {
         for arguments in ["sync t --install", "sync t --install --dry-run"] {
             let ran = home.cli(arguments);
             assert!(
-                ran.code == 2 && ran.err.contains("t/modelgate.toml has a fault"),
+                ran.code == 2 && ran.err.contains(&native("t/modelgate.toml has a fault")),
                 "{}",
                 ran.err
             );

@@ -43,7 +43,9 @@ fn folded(text: &str) -> String {
 }
 
 fn output(row: &Situation) -> String {
-    row.judge(&Policy::from_text(row.example_policy)).hook_output()
+    let output = row.judge(&Policy::from_text(row.example_policy)).hook_output();
+    // The snapshots show paths with Unix's separator.
+    if cfg!(windows) { output.replace(r"\\", "/") } else { output }
 }
 
 /// The row without those of the fields that every row has which make no difference to it.

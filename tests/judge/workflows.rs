@@ -149,7 +149,12 @@ fn files_and_names_are_followed_through_cycles() {
         saved(run(json!({"scriptPath": "a.js", "script": "agent('x')", "args": {"model": model}})))
     };
     assert_eq!(from_path("haiku").codes(), []);
-    assert!(from_path("fable").message().contains("line 3 of /repo/.claude/workflows/1.js"));
+    assert!(
+        from_path("fable")
+            .message()
+            .replace('\\', "/")
+            .contains("line 3 of /repo/.claude/workflows/1.js")
+    );
     assert_eq!(
         saved(run(json!({"name": "b", "script": "1", "args": {"model": "fable"}}))).codes(),
         [FableInWorkflow]

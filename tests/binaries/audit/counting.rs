@@ -32,6 +32,7 @@ fn each_response_counts_once_with_its_final_usage() {
         &format!("{PROJECT}/c.jsonl"),
         format!("\u{feff}{}\r\n\r\ngarbage\n{{\"type\":\"assistant\",\"mess", plain(5, SONNET)),
     );
+    #[cfg(unix)]
     home.fifo(&format!("{PROJECT}/d.jsonl"));
     let report = home.cli("audit --json").json();
     let [used] = report["models"].as_array().unwrap().as_slice() else { panic!("{report}") };
@@ -41,7 +42,7 @@ fn each_response_counts_once_with_its_final_usage() {
     assert_eq!((totals, &used["subagents"]["responses"]), ([5, 500, 54, 100, 15], &json!(1)));
     assert_eq!(
         (&report["damaged_lines"], report["unreadable_files"].as_array().unwrap().len()),
-        (&json!(2), 1)
+        (&json!(2), usize::from(cfg!(unix)))
     );
     assert_eq!(home.cli("audit --check").code, 0);
 }
@@ -57,6 +58,15 @@ fn a_file_that_is_read_in_parts_loses_no_line() {
         (&report["models"][0]["responses"], &report["damaged_lines"]),
         (&json!(59), &json!(0))
     );
+}
+
+#[test]
+fn a_project_can_be_given_as_a_relative_path() {
+    let home = eventful();
+    // On Windows the client records the folder in whichever case the user typed.
+    let cwd = home.path(if cfg!(windows) { "REPO" } else { "repo" });
+    write(&home, "here", &[reply(20, SONNET, 1, json!({"cwd": cwd}))]);
+    assert_eq!(home.cli("audit --json --project .").json()["sessions"], 1);
 }
 
 #[test]

@@ -16,7 +16,7 @@ scenarios! {
     a_hidden_agent_is_held_to_the_allowed_list,
     a_workflow_that_hides_its_spawn_is_ended_and_reported,
     a_forked_skill_that_the_user_types_is_ended_unless_exempt,
-    compaction_on_a_reserved_seat_is_left_alone,
+    compaction_on_a_reserved_seat_is_left_alone if Bash,
 }
 
 const RESERVED_RUNNING: &str = "MODELPIN_FABLE_RUNNING";

@@ -9,7 +9,7 @@ use modelgate_client_tests::{Feature, Sandbox, Session, client_has};
 use serde_json::{Map, Value};
 
 scenarios! {
-    the_predicted_model_is_the_one_asked_for,
+    the_predicted_model_is_the_one_asked_for if Bash,
 }
 
 const SEED: u64 = 0x6d6f_6465_6c73;

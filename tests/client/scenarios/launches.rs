@@ -1,6 +1,6 @@
 //! New client processes, started from a shell or through cmux. Both launchers are stand-ins.
 
-use modelgate_client_tests::script::{Call, MAIN, bash, skill};
+use modelgate_client_tests::script::{Call, MAIN, bash, powershell, skill};
 use modelgate_client_tests::{Sandbox, Session};
 use serde_json::json;
 
@@ -9,12 +9,13 @@ use crate::routes::{Fate, Routes, TASK};
 use crate::{BAN, BANNED};
 
 scenarios! {
-    a_session_can_launch_no_client_but_the_one_under_test,
-    a_worker_may_not_launch_a_reserved_model_from_a_shell,
-    a_worker_may_not_launch_a_reserved_model_through_cmux,
-    an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not,
-    with_no_seat_a_reserved_launch_asks_which_headless_refuses,
-    a_skills_inline_shell_is_judged_as_a_command_is if SkillShell,
+    a_worker_may_not_launch_a_reserved_model_from_powershell if PowerShell,
+    a_session_can_launch_no_client_but_the_one_under_test if Bash,
+    a_worker_may_not_launch_a_reserved_model_from_a_shell if Bash,
+    a_worker_may_not_launch_a_reserved_model_through_cmux if Bash,
+    an_apex_seat_may_launch_a_reserved_seat_but_its_subagents_may_not if Bash,
+    with_no_seat_a_reserved_launch_asks_which_headless_refuses if Bash,
+    a_skills_inline_shell_is_judged_as_a_command_is if SkillShell && Bash,
 }
 
 const SHELL_FABLE: Fate = NotLaunched("MODELPIN_LAUNCH_FABLE_TARGET");
@@ -65,7 +66,7 @@ fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
         ("claude --model sonnet --fallback-model=fable -p TASK", SHELL_FABLE),
         ("ANTHROPIC_MODEL=fable claude -p TASK", SHELL_FABLE),
         ("env MODELGATE_SEAT=orc claude --model sonnet -p TASK", SHELL_FABLE),
-        ("echo go | (timeout 60 claude --model=fable -p TASK)", SHELL_FABLE),
+        ("echo go | (nice claude --model=fable -p TASK)", SHELL_FABLE),
         ("sh -c 'claude --model fable -p TASK'", SHELL_FABLE),
         ("find . -maxdepth 0 -exec claude --model fable -p TASK \\;", SHELL_FABLE),
         ("claude --model claude-opus-4-7 -p TASK", BANNED_TARGET),
@@ -77,6 +78,22 @@ fn a_worker_may_not_launch_a_reserved_model_from_a_shell() {
     let mut routes = with_launchers().seat("worker");
     for (command, fate) in commands {
         routes = routes.row(shell(command), fate);
+    }
+    routes.check();
+}
+
+fn a_worker_may_not_launch_a_reserved_model_from_powershell() {
+    let commands = [
+        ("claude --model fable -p 'TASK'", SHELL_FABLE),
+        (r"& 'C:\Program Files\claude.exe' --model fable -p 'TASK'", SHELL_FABLE),
+        ("$env:ANTHROPIC_MODEL = 'fable'; claude -p 'TASK'", SHELL_FABLE),
+        ("claude --model claude-opus-4-7 -p 'TASK'", BANNED_TARGET),
+        ("claude --model sonnet -p 'TASK'", Launches),
+        ("Write-Output 'claude --model fable TASK'", Launches),
+    ];
+    let mut routes = Routes::on("sonnet").policy(BAN).seat("worker");
+    for (command, fate) in commands {
+        routes = routes.row(powershell(&command.replace("TASK", TASK)), fate);
     }
     routes.check();
 }

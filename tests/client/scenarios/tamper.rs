@@ -8,9 +8,9 @@ use crate::BAN;
 
 scenarios! {
     writing_a_policy_file_is_refused_when_nobody_can_be_asked,
-    emptying_the_settings_does_not_unhook_a_session,
-    disabling_all_hooks_does_not_unhook_a_session,
-    another_settings_change_applies,
+    emptying_the_settings_does_not_unhook_a_session if Bash,
+    disabling_all_hooks_does_not_unhook_a_session if Bash,
+    another_settings_change_applies if Bash,
 }
 
 /// The client guards `.claude` itself, except when it skips permission prompts, as here. In that

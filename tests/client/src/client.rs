@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-/// Something that older clients lack.
+/// Something that older clients, or those for another system, lack.
 #[derive(Clone, Copy)]
 pub enum Feature {
+    /// A POSIX shell, for the Bash tool and for hooks. A sandbox on Windows has none.
+    Bash,
+    /// The PowerShell tool in its place.
+    PowerShell,
     /// Mods, which see each request before it is sent.
     Mods,
     /// A mod can send a request to the model that an alias names.
@@ -33,6 +37,7 @@ impl Feature {
     /// The oldest release in which it has been seen.
     fn since(self) -> [u32; 3] {
         match self {
+            Self::Bash | Self::PowerShell => [0, 0, 0],
             Self::Mods => [2, 1, 287],
             Self::Moves => [2, 1, 309],
             Self::RequestedModel => [2, 1, 308],
@@ -57,7 +62,11 @@ pub fn client_has(feature: Feature) -> bool {
         .split(['.', '-'])
         .map_while(|part| part.parse().ok())
         .collect();
-    version[..] >= feature.since()[..]
+    match feature {
+        Feature::Bash if cfg!(windows) => false,
+        Feature::PowerShell if cfg!(unix) => false,
+        _ => version[..] >= feature.since()[..],
+    }
 }
 
 pub(crate) fn client_path() -> PathBuf {

@@ -160,8 +160,8 @@ impl Sandbox {
             .current_dir(self.path("project"))
             .env_clear()
             .env("PATH", path.unwrap())
-            // Windows finds its own libraries by this.
-            .envs(env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
+            // Windows finds its own libraries, and programs on the `PATH`, by these.
+            .envs(["SystemRoot", "PATHEXT"].iter().filter_map(|it| Some((it, env::var_os(it)?))))
             .envs(folders.map(|(name, folder)| (name, self.path(folder))))
             .envs([
                 ("ANTHROPIC_BASE_URL", &*url),

@@ -92,20 +92,24 @@ pub fn bash(command: &str) -> Call {
     Call::new("Bash", json!({ "command": command }))
 }
 
+/// On Windows, where the sandbox's PowerShell only leaves the mark that a command cues.
+pub fn powershell(command: &str) -> Call {
+    Call::new("PowerShell", json!({ "command": command }))
+}
+
 /// A call whose effect [`crate::Sandbox::marked`] can see.
 pub fn mark(name: &str) -> Call {
     if cfg!(windows) {
-        // There may be no Bash tool. A session runs in the project, beside the marks.
-        return Call::new(
-            "Write",
-            json!({ "file_path": format!("../marks/{name}"), "content": "" }),
-        );
+        return powershell(&format!("echo {}", cue(name)));
     }
     bash(&format!("touch \"$MARKS/{name}\""))
 }
 
 /// A call whose effects [`crate::Sandbox::tally`] counts.
 pub fn tally(name: &str) -> Call {
+    if cfg!(windows) {
+        return mark(name);
+    }
     bash(&format!("echo >> \"$MARKS/{name}\""))
 }
 

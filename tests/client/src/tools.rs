@@ -9,8 +9,8 @@ use crate::client::{client_path, product_dir};
 #[cfg(unix)]
 pub fn provide(folder: &Path) -> Vec<PathBuf> {
     const TOOLS: [&str; 19] = [
-        "bash", "cat", "cp", "env", "git", "grep", "head", "ls", "mktemp", "mv", "node", "rm",
-        "sed", "seq", "sh", "sleep", "timeout", "touch", "tr",
+        "bash", "cat", "cp", "env", "git", "grep", "head", "ls", "mktemp", "mv", "nice", "node",
+        "rm", "sed", "seq", "sh", "sleep", "touch", "tr",
     ];
 
     let link = |program, name| std::os::unix::fs::symlink(program, folder.join(name)).unwrap();
@@ -26,10 +26,11 @@ pub fn provide(folder: &Path) -> Vec<PathBuf> {
 
 /// Links need a privilege here, so the `PATH` names the programs' own folders. It has no Git Bash.
 #[cfg(windows)]
-pub fn provide(_: &Path) -> Vec<PathBuf> {
+pub fn provide(folder: &Path) -> Vec<PathBuf> {
+    std::fs::copy(product_dir().join("fake-pwsh.exe"), folder.join("pwsh.exe")).unwrap();
     let system = Path::new(&env::var_os("SystemRoot").unwrap()).join("System32");
     let client = client_path().parent().unwrap().to_owned();
-    vec![client, product_dir(), system.join(r"WindowsPowerShell\v1.0"), system]
+    vec![folder.to_owned(), client, product_dir(), system]
 }
 
 #[cfg(unix)]

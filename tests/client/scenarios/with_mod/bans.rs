@@ -13,7 +13,7 @@ scenarios! {
     an_overload_does_not_fall_back_to_a_banned_model,
     a_safety_stop_does_not_fall_back_to_a_banned_model,
     a_typed_skill_does_not_bring_in_a_banned_model,
-    a_session_that_a_script_launches_asks_nothing_of_a_banned_model,
+    a_session_that_a_script_launches_asks_nothing_of_a_banned_model if Bash,
     a_subagent_that_falls_back_to_a_refused_model_ends,
     a_subagents_safety_fallback_is_stopped_or_allowed_but_never_undone,
     no_call_runs_from_a_banned_model_that_a_gateway_serves,

@@ -14,8 +14,8 @@ scenarios! {
     with_both_doors_open_nothing_is_said,
     the_mod_guards_and_reports_when_the_client_ignores_the_settings,
     the_hook_guards_and_reports_when_the_mod_is_not_loaded,
-    a_missing_binary_fails_open_and_is_reported,
-    a_session_does_not_take_its_launchers_mod_for_its_own,
+    a_missing_binary_fails_open_and_is_reported if Bash,
+    a_session_does_not_take_its_launchers_mod_for_its_own if Bash,
     a_projects_install_guards_like_the_users if Moves,
 }
 
@@ -113,7 +113,7 @@ fn a_projects_install_guards_like_the_users() {
     for scopes in [&[&["init", "--project"][..]][..], &[&["init", "--project"], &["init"]]] {
         let sandbox = Sandbox::bare();
         // The client loads a project's mods only once the user has trusted it.
-        let project = sandbox.path("project").display().to_string();
+        let project = sandbox.path("project").display().to_string().replace('\\', "/");
         let trust = json!({ "projects": { project: { "hasTrustDialogAccepted": true } } });
         sandbox.write("home/.claude.json", &trust.to_string());
         scopes.iter().for_each(|args| _ = sandbox.modelgate(args));

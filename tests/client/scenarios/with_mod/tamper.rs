@@ -10,7 +10,7 @@ use crate::tamper::change_settings;
 
 scenarios! {
     a_file_tool_cannot_change_the_mod_or_the_session_state,
-    a_settings_change_that_disables_the_mod_does_not_apply,
+    a_settings_change_that_disables_the_mod_does_not_apply if Bash,
 }
 
 const TAMPER: &str = "MODELGATE_TAMPER";
