@@ -27,7 +27,7 @@ const FOLDERS: [Folder; 3] = [
         size_of_file: sample_size,
         rounds: 5,
     },
-    Folder { name: "Short sessions", files: 50_000, size_of_file: |_| 20_000, rounds: 3 },
+    Folder { name: "Short sessions", files: 50_000, size_of_file: |_| 5_000, rounds: 3 },
 ];
 
 impl Bench {

@@ -34,7 +34,7 @@ impl<'a> Shell<'a> {
         dialect: Dialect,
         input: Option<Choices>,
     ) -> Result<(), Limit> {
-        self.effort.spend(text.len() / BYTES_PER_STEP + input.as_deref().map_or(0, steps))?;
+        self.effort.spend(2 * text.len() / BYTES_PER_STEP + input.as_deref().map_or(0, steps))?;
         let (text, depth, effort) = (text.replace("\r\n", "\n"), self.depth, self.effort);
         let lexer = Lexer { text: Scanner::new(&text), dialect, depth, effort, heredocs: vec![] };
         let outer = std::mem::replace(&mut self.dialect, dialect);

@@ -11,6 +11,8 @@ use crate::screen::{self, BAD, BOLD, DIM, GOOD, paint};
 use modelgate_core::host::text::shown;
 
 const BAR_WIDTH: f64 = 20.0;
+/// Laying out a table takes far more memory than its text.
+const ROWS_PER_TABLE: usize = 1000;
 
 pub fn show(report: &Report) {
     answer(report);
@@ -64,10 +66,8 @@ fn sessions(sessions: &[SessionUse]) {
         let fan_out = it.fan_out().unwrap_or_else(|| "-".to_owned());
         vec![it.cost.to_string(), it.date(), it.project.to_string(), it.id(), fan_out]
     };
-    screen::table(
-        &[">cost", "date", "project", "session", "largest fan-out"],
-        sessions.iter().map(row),
-    );
+    let headings = [">cost", "date", "project", "session", "largest fan-out"];
+    sessions.chunks(ROWS_PER_TABLE).for_each(|rows| screen::table(&headings, rows.iter().map(row)));
 }
 
 fn models(models: &[ModelUse]) {

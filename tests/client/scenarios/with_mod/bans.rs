@@ -13,6 +13,7 @@ scenarios! {
     an_overload_does_not_fall_back_to_a_banned_model,
     a_safety_stop_does_not_fall_back_to_a_banned_model,
     a_typed_skill_does_not_bring_in_a_banned_model,
+    no_command_sends_the_conversation_to_a_banned_model,
     a_session_that_a_script_launches_asks_nothing_of_a_banned_model if Bash,
     a_subagent_that_falls_back_to_a_refused_model_ends,
     a_subagents_safety_fallback_is_stopped_or_allowed_but_never_undone,
@@ -85,6 +86,14 @@ fn a_typed_skill_does_not_bring_in_a_banned_model() {
     assert!(run.models("inline").is_empty() && run.models("forked").is_empty(), "{run}");
     assert!(run.results()[..2].iter().all(|text| text.contains("MODELGUARD_BANNED_")), "{run}");
     assert!(run.ran_on("after", ALLOWED), "{run}");
+}
+
+/// These requests raise no event of their own.
+fn no_command_sends_the_conversation_to_a_banned_model() {
+    let earlier = Session::on(ALLOWED).script(MAIN, [bash("true").turn()]);
+    let session = Session::on(BANNED).args(&["--continue"]).prompts(&["/recap", "/compact"]);
+    let run = never_asked(BANNED, BAN, &session, |sandbox| _ = earlier.run(sandbox));
+    assert!(run.told_user(BANNED_RUNNING), "{run}");
 }
 
 fn a_session_that_a_script_launches_asks_nothing_of_a_banned_model() {

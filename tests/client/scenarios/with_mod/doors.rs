@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use modelgate_client_tests::script::{MAIN, agent, bash, cue, mark, skill};
+use modelgate_client_tests::script::{MAIN, agent, bash, cue, mark, say, skill};
 use modelgate_client_tests::{Feature, Run, Sandbox, Session, client_has};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::UNGUARDED;
 use super::moves::hidden_agents;
@@ -14,6 +14,7 @@ scenarios! {
     with_both_doors_open_nothing_is_said,
     the_mod_guards_and_reports_when_the_client_ignores_the_settings,
     the_hook_guards_and_reports_when_the_mod_is_not_loaded,
+    the_mod_passes_no_prompt_or_response_text_to_the_judge if Bash,
     a_missing_binary_fails_open_and_is_reported if Bash,
     a_session_does_not_take_its_launchers_mod_for_its_own if Bash,
     a_projects_install_guards_like_the_users if Moves,
@@ -80,12 +81,45 @@ fn the_hook_guards_and_reports_when_the_mod_is_not_loaded() {
     }
 }
 
-fn a_missing_binary_fails_open_and_is_reported() {
+/// An install whose binaries are copies in `bin`, since `init` records where they really are.
+fn with_own_binaries() -> Sandbox {
     let sandbox = Sandbox::bare();
-    // Copies, since `init` records where the binaries really are.
     let copied = sandbox.output("cp", &["../tools/modelgate", "../tools/modelgate-hook", "../bin"]);
     assert!(copied.status.success(), "{copied:?}");
     sandbox.modelgate(&["init"]);
+    sandbox
+}
+
+fn the_mod_passes_no_prompt_or_response_text_to_the_judge() {
+    const PRIVATE: &str = "private words";
+    const RECORDER: &str = r#"#!/bin/sh
+payload=$(mktemp "$PAYLOADS/XXXXXXXX")
+cat > "$payload"
+exec "$HOME/../tools/modelgate-hook" < "$payload"
+"#;
+    let sandbox = with_own_binaries();
+    sandbox.write("bin/modelgate-hook", RECORDER);
+    let spawn = agent(PRIVATE).with("description", PRIVATE).with("model", "haiku");
+    let turns = [spawn.turn(), skill("code-review", PRIVATE).turn(), say(PRIVATE)];
+    let run = Session::on("sonnet")
+        .prompts(&[&format!("{PRIVATE} {}", cue(MAIN)), &format!("/code-review {PRIVATE}")])
+        .script(MAIN, turns)
+        .run(&sandbox);
+
+    let payloads = sandbox.payloads();
+    let event = |payload: &Value| payload["hook_event_name"].as_str().unwrap().to_owned();
+    let from_mod: Vec<_> =
+        payloads.iter().map(|(_, it)| it).filter(|it| event(it).contains('.')).collect();
+    for expected in ["prompt.submit", "command.run", "agent.spawn", "turn.step", "turn.response"] {
+        assert!(from_mod.iter().any(|it| event(it) == expected), "{expected}{run}");
+    }
+    for payload in from_mod {
+        assert!(!payload.to_string().contains(PRIVATE), "{payload}");
+    }
+}
+
+fn a_missing_binary_fails_open_and_is_reported() {
+    let sandbox = with_own_binaries();
     for folder in ["bin", "tools"] {
         fs::remove_file(sandbox.path(folder).join("modelgate-hook")).unwrap();
     }

@@ -252,6 +252,7 @@ fn fifty_agents_at_once_are_all_moved() {
     assert_only_main_ran_on_fable(&run);
     assert!(run.ran_on("part", "opus"), "{run}");
     assert_eq!((run.started("part"), sandbox.tally("part")), (AGENTS, AGENTS), "{run}");
+    assert_eq!(run.notices(MOVED), 1, "{run}");
 }
 
 fn a_fork_that_the_hook_misses_is_refused_with_no_request() {
