@@ -24,7 +24,7 @@ fn the_hook_leaves_a_spawn_to_the_mod_only_if_the_mod_will_move_it() {
         skill_from_fable().var("AI_AGENT", "claude-code_2-1-308_harness"),
         skill_from_fable().policy("enforce_after = 2999-01-01"),
         skill_from_fable().policy("rules.MODELPIN_FABLE_RUNNING = 'warn'"),
-        skill_from_fable().policy("subagents.allowed = ['opus>=5']"),
+        skill_from_fable().policy("subagents.allowed = ['opus>=6']"),
         skill_from_fable().policy("subagents.require_pin = true"),
     ];
     for (index, case) in not_moved.iter().enumerate() {
@@ -36,14 +36,20 @@ fn the_hook_leaves_a_spawn_to_the_mod_only_if_the_mod_will_move_it() {
 fn a_request_is_moved_only_where_every_version_is_allowed() {
     let cases = [
         ("", json!("opus")),
-        (BAN, json!("sonnet")),
+        (BAN, json!("opus")),
+        ("banned = ['opus-4-7']\nsubagents.pin_to = 'opus'", json!("opus")),
+        ("banned = ['opus-5-6']", json!("sonnet")),
+        ("banned = ['*opus-5*']", json!("sonnet")),
         ("subagents.pin_to = 'haiku'", json!("haiku")),
         ("subagents.pin_to = 'fable'", json!("opus")),
-        ("subagents.allowed = ['opus>=5']", json!(null)),
+        ("subagents.allowed = ['opus>=5']", json!("opus")),
+        ("subagents.allowed = ['opus>=6']", json!(null)),
     ];
     for (policy, expected) in cases {
         assert_eq!(skill_starts("a1").policy(policy).output()["model"], expected, "{policy}");
     }
+    let on_foundry = skill_starts("a1").policy(BAN).var("CLAUDE_CODE_USE_FOUNDRY", "1");
+    assert_eq!(on_foundry.output()["model"], "sonnet");
     let remapped = skill_starts("a1").var("ANTHROPIC_DEFAULT_OPUS_MODEL", FABLE);
     assert_eq!(remapped.output()["model"], "sonnet");
     let too_old = skill_starts("a1").var("AI_AGENT", "claude-code_2-1-290_harness").output();

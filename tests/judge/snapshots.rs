@@ -128,7 +128,8 @@ fn the_manual_shows_the_same_rows() {
     }
     let path = in_repository("docs/verdicts.md");
     let page = std::fs::read_to_string(&path).unwrap();
-    let current = format!("{}{table}", page.split_once("| Situation |").unwrap().0);
+    let heading = table.lines().next().unwrap();
+    let current = format!("{}{table}", page.split_once(heading).unwrap().0);
     if std::env::var("INSTA_UPDATE").as_deref() == Ok("always") {
         std::fs::write(path, current).unwrap();
     } else {

@@ -150,7 +150,7 @@ fn an_allowance_is_for_the_next_prompt_and_what_that_starts() {
 #[test]
 fn a_sessions_allowance_ends_with_revoke_or_the_session() {
     let revoke = |session: &mut Modded| drop(session.command("revoke", "composer"));
-    let resume = |session: &mut Modded| drop(session.judge(event("session.start")));
+    let resume = |session: &mut Modded| drop(session.session.judge(event("session.start")));
     for end in [revoke, resume] {
         let mut session = Modded::under("");
         session.command("allow fable session", "sdk");
@@ -218,4 +218,58 @@ fn a_user_with_no_seat_never_reads_the_word() {
         assert!(said.contains("fable") && !said.contains("seat"), "{said}");
         assert!(case.seat("worker").message().contains("seat"));
     }
+}
+
+#[test]
+fn a_prompt_that_comes_during_a_turn_begins_with_the_next_turn() {
+    let mid_turn = || event("prompt.submit").with("origin", "composer").with("turnId", "t1");
+    let next_turn = || {
+        event("turn.step").on(FABLE).with("previous", json!({"model": FABLE, "sameTurn": false}))
+    };
+    let mut session = Modded::under("budget.agents = 9");
+    session.prompt("composer");
+    assert_eq!(session.room(), 9);
+    session.judge(mid_turn());
+    assert_eq!(session.room(), 0);
+    session.judge(next_turn());
+    assert_eq!(session.room(), 9);
+
+    let mut session = Modded::under("");
+    session.command("allow fable", "composer");
+    session.prompt("composer");
+    session.judge(mid_turn());
+    assert!(session.keeps_fable("a1", plan(None)), "the running turn keeps its allowance");
+    session.judge(next_turn());
+    assert!(!session.keeps_fable("a2", plan(None)));
+
+    let mut session = Modded::under("");
+    session.command("allow fable", "composer");
+    session.judge(mid_turn());
+    assert!(session.keeps_fable("a1", plan(None)), "the turn may take the prompt in");
+    session.judge(next_turn());
+    assert!(session.keeps_fable("a2", plan(None)), "or the prompt may get its own");
+    session.prompt("composer");
+    assert!(!session.keeps_fable("a3", plan(None)));
+}
+
+#[test]
+fn a_reload_of_the_mod_ends_no_allowance_but_a_new_process_does() {
+    let mut session = Modded::under("");
+    session.command("allow fable session", "composer");
+    session.judge(event("session.start"));
+    assert!(session.keeps_fable("a1", plan(None)));
+    // A new process has not announced the mod yet.
+    session.session.judge(event("session.start"));
+    assert!(!session.keeps_fable("a2", plan(None)));
+}
+
+#[test]
+fn the_status_prices_each_models_responses() {
+    let usage = |model| json!({"asked": OPUS, "usage": {"model": model, "input_tokens": 100_000, "output_tokens": 10_000, "cache_creation_input_tokens": 30_000, "ephemeral_1h_input_tokens": 10_000}});
+    let responses = json!([usage("claude-opus-4-5"), usage("claude-opus-4-5"), usage("gpt-5")]);
+    let command = event("command.run").with("command", "modelgate").with("responses", responses);
+    let text = command.output()["output"]["text"].to_string();
+    // Each is $0.50 of input, $0.25 of output, and $0.125 and $0.10 of cache writes.
+    assert!(text.contains("claude-opus-4-5: 0 agents, 2 responses, $1.95"), "{text}");
+    assert!(text.contains("gpt-5: 0 agents, 1 response, no price"), "{text}");
 }

@@ -28,8 +28,8 @@ pub struct Life {
     pub route: Route,
     /// The model in the call, the script, the skill's file or the unseen definition.
     pub pin: Option<&'static str>,
-    /// What the client makes of the alias `opus`.
-    pub opus: &'static str,
+    /// What the client makes of `opus`, `sonnet` and `haiku`.
+    pub aliases: [&'static str; 3],
 }
 
 /// What became of the agent.
@@ -56,13 +56,19 @@ impl Life {
             InstalledSkill,
             BundledSkill,
         ];
-        Self {
+        let mut life = Self {
             setup: Setup::roll(dice),
             parent: if dice.one_in(3) { dice.pick(&IDS) } else { IDS[0] },
             route: dice.pick(&routes),
             pin: dice.one_in(3).then(|| dice.pick(&["fable", "opus", "sonnet"])),
-            opus: dice.pick(&["claude-opus-5", "claude-opus-5", "claude-opus-4-7"]),
+            aliases: ["claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"],
+        };
+        // Other providers' aliases lag.
+        if dice.one_in(3) {
+            life.aliases = ["claude-opus-4-7", "claude-sonnet-4-5", "claude-haiku-4-5"];
+            life.setup.vars.push(("CLAUDE_CODE_USE_FOUNDRY", "1"));
         }
+        life
     }
 
     /// Plays the events until the agent is refused or has reported to its parent.
@@ -190,7 +196,7 @@ impl Life {
 
     pub fn id_of(&self, name: &str) -> String {
         let mapped = self.setup.var(&format!("ANTHROPIC_DEFAULT_{}_MODEL", name.to_uppercase()));
-        let latest = [self.opus].into_iter().chain(IDS).find(|id| id.contains(name));
+        let latest = self.aliases.into_iter().chain(IDS).find(|id| id.contains(name));
         mapped.or(latest).unwrap().to_owned()
     }
 

@@ -2,6 +2,7 @@
 
 use crate::host::json::Json;
 use crate::model::ModelId;
+use crate::model::price::Tokens;
 
 /// What a slash command asks of modelgate.
 #[derive(Clone, Debug)]
@@ -32,6 +33,8 @@ pub struct Response {
     pub asked: ModelId,
     /// The model that answered.
     pub served: ModelId,
+    /// What it used.
+    pub tokens: Tokens,
 }
 
 /// The commands that send the conversation to the session's model outside any turn.
@@ -66,6 +69,19 @@ impl Response {
             agent: agent.and_then(Json::name),
             asked: id(asked)?,
             served: id(usage?.get("model"))?,
+            tokens: tokens(usage?),
         })
+    }
+}
+
+fn tokens(usage: Json) -> Tokens {
+    let count = |name| usage.get(name).and_then(|it| it.raw().parse().ok()).unwrap_or(0_u32);
+    let cache_write_1h = count("ephemeral_1h_input_tokens");
+    Tokens {
+        input: count("input_tokens"),
+        output: count("output_tokens"),
+        cache_read: count("cache_read_input_tokens"),
+        cache_write_5m: count("cache_creation_input_tokens").saturating_sub(cache_write_1h),
+        cache_write_1h,
     }
 }

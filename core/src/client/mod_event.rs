@@ -16,6 +16,8 @@ pub(crate) const FORK: &str = "fork";
 pub const FIRST_WITH_MODS: Release = Release(2, 1, 287);
 /// The first that resolves an alias which a mod gives a request. Older ones send `opus` as it is.
 pub(crate) const FIRST_WITH_MOVES: Release = Release(2, 1, 309);
+/// The first in which a mod can move a web search too.
+pub(crate) const FIRST_WITH_SEARCH_MOVES: Release = Release(2, 1, 349);
 /// The oldest that is known to raise a spawn for a workflow's agent.
 pub(crate) const FIRST_WITH_WORKFLOW_SPAWNS: Release = Release(2, 1, 358);
 
@@ -47,7 +49,12 @@ pub enum Stage {
         has_hook: bool,
     },
     /// A prompt arrives.
-    Prompt(Sender),
+    Prompt {
+        /// Who sent it.
+        sender: Sender,
+        /// Whether a turn is running. The client adds it to that turn, or queues it for the next.
+        is_mid_turn: bool,
+    },
     /// An agent is about to be created. The payload's `model` and `agent_id` are its parent's.
     Spawn,
     /// A request is about to be sent.
@@ -151,7 +158,10 @@ impl Stage {
     fn parse(event: &str, payload: Json) -> Option<Self> {
         Some(match event {
             "session.start" => Self::Start { has_hook: runs_hook(payload.get("hooks")) },
-            "prompt.submit" => Self::Prompt(Sender::parse(payload.get("origin"))),
+            "prompt.submit" => Self::Prompt {
+                sender: Sender::parse(payload.get("origin")),
+                is_mid_turn: name(payload.get("turnId")).is_some(),
+            },
             "agent.spawn" => Self::Spawn,
             "session.compact" => Self::Compaction,
             "turn.step" => {
@@ -179,7 +189,7 @@ impl Stage {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Start { .. } => "session.start",
-            Self::Prompt(_) => "prompt.submit",
+            Self::Prompt { .. } => "prompt.submit",
             Self::Spawn => "agent.spawn",
             Self::Compaction => "session.compact",
             Self::Request { .. } => "turn.step",

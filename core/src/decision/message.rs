@@ -46,7 +46,9 @@ impl Display for Seen {
             Self::OverBudget(Overrun::Agents { started, limit }) => write!(f, "this prompt has started {}, and [budget] agents is {limit}.", count(*started as usize, "agent")),
             Self::OverBudget(Overrun::Usd { spent, limit }) => write!(f, "this session has cost ${spent:.2}, and [budget] usd is {limit}."),
             Self::OverBudget(Overrun::Quota { used, limit }) => write!(f, "{used}% of one of the plan's usage windows is used, and [budget] quota is {limit}."),
-            Self::SideRequest { witness, objection } => write!(f, "this would send the conversation to {}, which {objection}, so no request was sent.", witness.model),
+            Self::UnmovedSearch { model, objection } => write!(f, "this client would send the search to {model}, which {objection}."),
+            Self::SideRequest { role: Role::Subagent, witness, objection } => write!(f, "a subagent is not compacted, and may run out of room: the client would do that on {}, which {objection}.", witness.model),
+            Self::SideRequest { witness, objection, .. } => write!(f, "this would send the conversation to {}, which {objection}, so no request was sent.", witness.model),
             Self::HookIsOff => f.write_str("the client is not running modelgate's settings hook, so launches and changes to the policy go unchecked. One invalid value makes it ignore a whole settings file."),
             Self::ModIsOff => f.write_str("modelgate's mod is not loaded, so a refused model is stopped only after its first request, and no agent is moved."),
             Self::Rerouted { requested, witness, .. } => {
@@ -243,6 +245,7 @@ impl Display for Fix {
             Self::SwitchBack { original } => return write!(f, "Use /model {original} to go back. If a safety flag caused the fallback, \"switchModelsOnFlag\": false in the settings turns that off."),
             Self::NoNewAgents => "No new agent starts for this prompt, so do not retry; finish the work without one.",
             Self::CallsDropped => "That response's tool calls were not run.",
+            Self::WorkWithoutSearch => "Carry on without WebSearch. With a newer Claude Code the search runs.",
             Self::CheckGatewayOnly => "Check your gateway or provider.",
             Self::RunDoctor => "Run `modelgate doctor` to see why.",
             Self::RunInit => "Run `modelgate init` and restart Claude Code; if this comes again, run `modelgate doctor`.",

@@ -5,6 +5,7 @@ use crate::client::mod_event::{Response, Stage};
 use crate::facts::Facts;
 use crate::facts::allowance::Reach;
 use crate::host::text::{printable, shown};
+use crate::model::price::{Cost, Price};
 use crate::policy::{Budget, Layer, Policy, Role, Verdict};
 use crate::rules::command::Ruling;
 use std::collections::{BTreeMap, BTreeSet};
@@ -127,9 +128,16 @@ fn by_model(responses: &[Response]) -> Vec<String> {
     }
     let line = |(model, responses): (String, Vec<&Response>)| {
         let agents: BTreeSet<_> = responses.iter().filter_map(|it| it.agent.as_ref()).collect();
-        format!("{model}: {}, {}", count(agents.len(), "agent"), count(responses.len(), "response"))
+        let cost: Cost = responses.iter().copied().map(list_price).sum();
+        let (agents, responses) =
+            (count(agents.len(), "agent"), count(responses.len(), "response"));
+        format!("{model}: {agents}, {responses}, {cost}")
     };
     models.into_iter().map(line).collect()
+}
+
+fn list_price(response: &Response) -> Cost {
+    Price::of(&response.served, false).map_or(Cost::NO_PRICE, |price| price.cost(response.tokens))
 }
 
 /// What a session's records say was moved or refused, with like ones together.

@@ -4,8 +4,10 @@ use super::Facts;
 use super::launch::launched_model;
 use super::spawn::{Pin, Route, Spawn};
 use crate::client::mod_event::Stage;
+use crate::host::Host;
 use crate::model::ModelId;
 use crate::policy::{AGENT_MODELS, Layer, Role};
+use std::ops::Range;
 
 /// Aliases such as `sonnet`. There may be none.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,11 +25,50 @@ pub(crate) enum Certainty {
 /// Where an agent is moved without `pin_to`: the most capable first, since its work was meant for more.
 const MOVE_ORDER: [&str; 3] = ["opus", "sonnet", "haiku"];
 
+/// The versions that an alias can give on Anthropic's own API, in tenths, in a client that moves agents.
+const RECENT_VERSIONS: Range<u32> = 55..100;
+/// With one of these, an alias may still give an old version.
+const OTHER_PROVIDERS: [&str; 7] = [
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_GATEWAY",
+    "CLAUDE_CODE_USE_MANTLE",
+    "CLAUDE_CODE_USE_VERTEX",
+];
+
+pub(super) fn uses_other_provider(host: &dyn Host) -> bool {
+    OTHER_PROVIDERS.iter().any(|name| host.var(name).is_some())
+}
+
+/// The ids that an alias may stand for. Any other id stands for itself.
+fn recent_versions(id: &ModelId) -> Vec<ModelId> {
+    if !AGENT_MODELS.contains(&id.as_str()) {
+        return vec![id.clone()];
+    }
+    RECENT_VERSIONS
+        .map(|it| ModelId::new(&format!("claude-{id}-{}-{}", it / 10, it % 10)))
+        .collect()
+}
+
 impl Facts<'_> {
+    fn has_recent_aliases(&self) -> bool {
+        self.mod_can_move() && !self.uses_other_provider
+    }
+
     /// The model that a refused agent is moved to, if every layer allows one.
     pub(crate) fn move_target(&self, least: Certainty) -> Option<&'static str> {
         let fits = |alias: &&str, certainty| {
-            self.allows(Role::Subagent, certainty, |layer| self.subagent_models(alias, layer))
+            self.allows(Role::Subagent, certainty, |layer| {
+                let models = self.subagent_models(alias, layer)?;
+                let is_narrowed = certainty == Certainty::Sure && self.has_recent_aliases();
+                Some(if is_narrowed {
+                    models.iter().flat_map(recent_versions).collect()
+                } else {
+                    models
+                })
+            })
         };
         let first = |certainty| MOVE_ORDER.into_iter().find(|alias| fits(alias, certainty));
         let chosen = self.policy.pin_to().filter(|alias| fits(alias, least));

@@ -62,6 +62,7 @@ pub struct Facts<'a> {
     /// The state as it is on disk. `state` has this event's bookkeeping done.
     pub(crate) stored: State,
     resolver: Resolver,
+    uses_other_provider: bool,
     /// Private, since a rule sees one layer.
     policy: &'a Policy,
 }
@@ -86,7 +87,11 @@ impl<'a> Facts<'a> {
             && payload.model.as_ref().is_none_or(|it| policy.ban(it, Role::Session).is_none());
         if !is_ordinary {
             facts.stored = State::read(host, places.state_file(payload).as_deref());
-            facts.state = facts.stored.clone().at(event, facts.skill());
+            // The client starts the mod again when it reloads plugins.
+            let is_reload = matches!(event.stage(), Some(Stage::Start { .. }))
+                && modded::has_announced(host, payload);
+            let stored = facts.stored.clone();
+            facts.state = if is_reload { stored } else { stored.at(payload, facts.skill()) };
         }
         let is_spawn = !facts.request.spawns().is_empty();
         facts.witnesses = match event.stage() {
@@ -170,6 +175,7 @@ impl<'a> Facts<'a> {
             workflow: None,
             stored: State::default(),
             resolver,
+            uses_other_provider: choices::uses_other_provider(host),
             policy,
         }
     }

@@ -7,7 +7,9 @@ use super::spawn::{Pin, Route, Spawn};
 use super::state::Move;
 use super::witness::Witnesses;
 use crate::client::catalog::Catalog;
-use crate::client::mod_event::{FIRST_WITH_MODS, FIRST_WITH_MOVES, MOD_VARIABLE, Stage};
+use crate::client::mod_event::{
+    FIRST_WITH_MODS, FIRST_WITH_MOVES, FIRST_WITH_SEARCH_MOVES, MOD_VARIABLE, Stage,
+};
 use crate::client::payload::{Event, Payload};
 use crate::client::release::Release;
 use crate::client::transcript::Reply;
@@ -20,8 +22,8 @@ use crate::model::ModelId;
 pub enum ModStatus {
     /// It does.
     Loaded {
-        /// Whether the client lets it send a request to another model.
-        can_move: bool,
+        /// The client's release, if it says.
+        client: Option<Release>,
     },
     /// The client has mods, but has not loaded this one.
     Missing,
@@ -32,17 +34,21 @@ pub enum ModStatus {
 
 impl ModStatus {
     pub(super) fn of(host: &dyn Host, payload: &Payload) -> Self {
-        // A launched session inherits the variable, so it must name this very session.
-        let is_named = payload.session.is_some() && host.var(MOD_VARIABLE) == payload.session;
         let client = Release::running(host);
-        if is_named || matches!(payload.event, Event::Mod(_)) {
-            Self::Loaded { can_move: client.is_none_or(|it| it >= FIRST_WITH_MOVES) }
+        if has_announced(host, payload) || matches!(payload.event, Event::Mod(_)) {
+            Self::Loaded { client }
         } else if client >= Some(FIRST_WITH_MODS) {
             Self::Missing
         } else {
             Self::Unsupported
         }
     }
+}
+
+/// Whether the mod has said that it is loaded. A launched session inherits the variable, so it must
+/// name this very session.
+pub(super) fn has_announced(host: &dyn Host, payload: &Payload) -> bool {
+    payload.session.is_some() && host.var(MOD_VARIABLE) == payload.session
 }
 
 /// The agent that an event of the mod is about to start, as far as anything shows how it was asked for.
@@ -73,7 +79,18 @@ impl Facts<'_> {
     }
 
     pub(crate) fn mod_can_move(&self) -> bool {
-        self.mod_status == ModStatus::Loaded { can_move: true }
+        self.has_mod_since(FIRST_WITH_MOVES)
+    }
+
+    fn has_mod_since(&self, first: Release) -> bool {
+        matches!(self.mod_status, ModStatus::Loaded { client } if client.is_none_or(|it| it >= first))
+    }
+
+    /// The model that the caller was moved from, if this call is a web search that would still go there.
+    pub(crate) fn unmoved_search(&self) -> Option<ModelId> {
+        let is_stuck = self.payload.event.call()?.tool == "WebSearch"
+            && !self.has_mod_since(FIRST_WITH_SEARCH_MOVES);
+        self.standing_move().filter(|_| is_stuck).map(|moved| ModelId::new(&moved.from))
     }
 
     /// Whether a subagent is about to send its first request.

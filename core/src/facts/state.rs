@@ -3,7 +3,7 @@
 use super::allowance::{Allowance, Reach};
 use super::caller::Origin;
 use crate::client::mod_event::{Order, Sender, Spawning, Stage};
-use crate::client::payload::Event;
+use crate::client::payload::{Event, Payload};
 use crate::host::{Host, read_text};
 use crate::policy::Code;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,8 @@ pub struct State {
     pub allowances: Vec<Allowance>,
     /// What the user allows for the next prompt.
     pub next_prompt: Vec<Allowance>,
+    /// The allowances of a prompt that came during a turn. It begins with the next turn.
+    pub queued_prompt: Option<Vec<Allowance>>,
     /// The slash command that the user has typed since the last prompt.
     pub typed_command: Option<String>,
     /// How the budgets stand.
@@ -120,16 +122,24 @@ pub struct Stopped {
 }
 
 impl State {
-    /// The state as `event` finds it, once a new prompt or a new process has ended what it ends.
+    /// The state as an event finds it, once a new prompt or a new process has ended what it ends.
     /// `skill` is the forked skill that is calling.
-    pub(super) fn at(mut self, event: &Event, skill: Option<&str>) -> Self {
+    pub(super) fn at(mut self, payload: &Payload, skill: Option<&str>) -> Self {
+        let event = &payload.event;
         // A forked skill or a fork that the user types raises no prompt, but is one.
         let is_typed_skill = skill.is_some() && skill == self.typed_command.as_deref();
         match (event, event.stage()) {
             (Event::SessionStart, _) | (_, Some(Stage::Start { .. })) => self.restart(),
             (Event::Compacted, _) => drop(self.said.remove(Code::Briefing.name())),
-            (_, Some(Stage::Prompt(Sender::Other))) => {}
-            (_, Some(Stage::Prompt(sender))) => self.begin_prompt(*sender),
+            (_, Some(Stage::Prompt { sender: Sender::Other, .. })) => {}
+            (_, Some(Stage::Prompt { sender, is_mid_turn: true })) => self.queue_prompt(*sender),
+            (_, Some(Stage::Prompt { sender, .. })) => self.begin_prompt(*sender),
+            (_, Some(Stage::Request { previous })) if payload.agent_id.is_none() => {
+                let is_new_turn = previous.as_ref().is_none_or(|it| !it.is_same_turn);
+                if let Some(granted) = self.queued_prompt.take_if(|_| is_new_turn) {
+                    self.begin_prompt_with(granted);
+                }
+            }
             (_, Some(Stage::Request { previous: None })) if is_typed_skill => {
                 self.begin_prompt(Sender::Person)
             }
@@ -155,14 +165,31 @@ impl State {
     fn restart(&mut self) {
         self.said.remove(Code::Unguarded.name());
         self.allowances.clear();
+        self.queued_prompt = None;
         self.spending = Spending::default();
     }
 
+    /// What the user has allowed for this prompt. One that nobody typed gets nothing.
+    fn granted_to(&mut self, sender: Sender) -> Vec<Allowance> {
+        if sender == Sender::Person { std::mem::take(&mut self.next_prompt) } else { Vec::new() }
+    }
+
+    /// The running turn keeps its allowances and its count, and may take the prompt in.
+    fn queue_prompt(&mut self, sender: Sender) {
+        let granted = self.granted_to(sender);
+        self.allowances.extend(granted.clone());
+        self.queued_prompt.get_or_insert_default().extend(granted);
+    }
+
     fn begin_prompt(&mut self, sender: Sender) {
+        let granted = self.granted_to(sender);
+        self.begin_prompt_with(granted);
+    }
+
+    fn begin_prompt_with(&mut self, granted: Vec<Allowance>) {
         self.allowances.retain(|allowance| allowance.reach == Reach::Session);
-        if sender == Sender::Person {
-            self.allowances.append(&mut self.next_prompt);
-        }
+        self.allowances.extend(granted);
+        self.queued_prompt = None;
         let extension =
             Extension { usd_from: self.spending.extension.usd_from, ..Extension::default() };
         self.spending = Spending { extension, ..Spending::default() };
@@ -178,6 +205,7 @@ impl State {
     pub(crate) fn revoke(&mut self) {
         self.allowances.clear();
         self.next_prompt.clear();
+        self.queued_prompt.iter_mut().for_each(Vec::clear);
         self.calls.values_mut().for_each(|call| call.allowances.clear());
         let running = self.agents.values_mut().flat_map(|agent| &mut agent.allowances);
         running.for_each(|allowance| allowance.reach = Reach::Spawn);

@@ -4,6 +4,7 @@ mod glob;
 mod grammar;
 mod name;
 mod pattern;
+pub mod price;
 pub mod seat;
 
 pub use pattern::{Match, Pattern};

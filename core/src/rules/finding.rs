@@ -61,7 +61,8 @@ pub enum Seen {
     Moved { who: Mover, moved: Move },
     AgentRerouted { agent: String, reroute: Move },
     Briefing(Choices),
-    SideRequest { witness: Witness, objection: Objection },
+    SideRequest { role: Role, witness: Witness, objection: Objection },
+    UnmovedSearch { model: ModelId, objection: Objection },
     OverBudget(Overrun),
     HookIsOff,
     ModIsOff,
@@ -158,6 +159,7 @@ pub enum Fix {
     WorkWithoutSubagent {
         variable: &'static str,
     },
+    WorkWithoutSearch,
     CheckGatewayOnly,
     OtherSeat,
     UserApproves,

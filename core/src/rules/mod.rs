@@ -97,6 +97,7 @@ impl Case<'_> {
             Event::PreToolUse(_) => {
                 found.extend(kill_switch::running(self));
                 found.extend(backstop::running(self));
+                found.extend(request::unmoved_search(self));
                 found.extend(self.request());
                 found.extend(self.unread_policy());
             }
@@ -145,8 +146,8 @@ impl Case<'_> {
             Stage::Command { order, .. } if order.is_side_question() => {
                 found.extend(request::side_request(self))
             }
-            Stage::Prompt(Sender::Other) | Stage::Command { .. } => {}
-            Stage::Prompt(_) => found.extend(request::briefing(self)),
+            Stage::Prompt { sender: Sender::Other, .. } | Stage::Command { .. } => {}
+            Stage::Prompt { .. } => found.extend(request::briefing(self)),
             Stage::Spawn => found.extend(pin::spawns(self, self.facts.request.spawns())),
             Stage::Request { previous } => {
                 found.extend(request::asks_for_refused(self, previous.as_ref()))

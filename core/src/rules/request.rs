@@ -35,12 +35,31 @@ pub(super) fn asks_for_refused(case: Case, previous: Option<&Previous>) -> Vec<F
 
 /// A request that the client would send outside any turn: a compaction, `/btw` or `/recap`.
 pub(super) fn side_request(case: Case) -> Vec<Finding> {
+    let facts = case.facts;
     let finding = |(code, witness, objection)| {
-        let is_main = case.facts.caller.subagent.is_none();
-        let fix = is_main.then(|| Fix::Choose(How::SwitchSession, case.facts.session_choices()));
-        case.finding(code, Seen::SideRequest { witness, objection }, Vec::from_iter(fix))
+        let fix = match facts.caller.subagent.as_ref().map(|agent| agent.origin) {
+            None => Fix::Choose(How::SwitchSession, facts.session_choices()),
+            Some(Origin::Skill) => {
+                let how = backstop::how_to_run_skill(case, facts.skill(), code);
+                Fix::Choose(how, facts.subagent_choices())
+            }
+            Some(_) => Fix::Choose(How::AskAgain, facts.subagent_choices()),
+        };
+        let role = facts.caller.role();
+        case.finding(code, Seen::SideRequest { role, witness, objection }, [fix])
     };
     objections(case).map(finding).collect()
+}
+
+/// A moved agent's web search, on a client that would send it to the old model.
+pub(super) fn unmoved_search(case: Case) -> Option<Finding> {
+    let model = case.facts.unmoved_search()?;
+    let (code, objection) = match case.layer.ban(&model, Role::Subagent) {
+        Some(ban) => (Code::BannedRunning, Objection::Banned(ban)),
+        None if case.layer.reserves(&model) => (Code::FableRunning, Objection::Reserved),
+        None => return None,
+    };
+    Some(case.finding(code, Seen::UnmovedSearch { model, objection }, [Fix::WorkWithoutSearch]))
 }
 
 /// A response from a refused model.

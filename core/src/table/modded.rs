@@ -87,6 +87,15 @@ fn calls() -> Vec<Situation> {
         read("A moved agent calls a tool, and its payload names Fable", FABLE)
             .subagent("Plan")
             .remembering(moved_agent()),
+        Situation::call(
+            "A moved agent searches the web on an older client",
+            FABLE,
+            "WebSearch",
+            json!({}),
+        )
+        .subagent("Plan")
+        .remembering(moved_agent())
+        .var("AI_AGENT", "claude-code_2-1-348_harness"),
     ];
     rows.map(Situation::with_mod).into()
 }
@@ -125,6 +134,10 @@ fn requests() -> Vec<Situation> {
         Situation::event("Mod: a session on Opus 4.7 is compacted", "session.compact")
             .with("model", OLD_OPUS)
             .under(BAN),
+        Situation::event("Mod: a moved skill is compacted", "session.compact")
+            .with("model", FABLE)
+            .of_skill("code-review")
+            .remembering(moved_agent()),
         Situation::event("Mod: the user types /btw on Opus 4.7", "command.run")
             .with("command", "btw")
             .with("model", OLD_OPUS)

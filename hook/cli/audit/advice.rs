@@ -4,11 +4,11 @@
 
 use super::findings::History;
 use super::ledger::{Response, Thread, Totals, Track};
-use super::prices::{Cost, Price};
 use super::replay::{Site, Sites};
 use crate::screen::count;
 use modelgate_core::client::places::{POLICY_FILE, Scope};
 use modelgate_core::model::ModelId;
+use modelgate_core::model::price::{Cost, Price};
 use modelgate_core::policy::{Layer, Role};
 use modelgate_core::{Policy, Verdict};
 use serde::Serialize;

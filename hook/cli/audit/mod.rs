@@ -9,7 +9,6 @@ mod files;
 mod findings;
 mod ledger;
 mod logged;
-mod prices;
 mod replay;
 mod report;
 mod scan;

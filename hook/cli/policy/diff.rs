@@ -12,7 +12,7 @@ use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many situations a group names. `--json` has them all.
-const MOST_NAMED: usize = 4;
+const MOST_NAMED: usize = 3;
 
 #[derive(Serialize)]
 struct Change<'a> {

@@ -1,5 +1,4 @@
-// Passes the client's events to modelgate-hook and applies its answers. Every decision is the
-// hook's. No prompt or response text is passed.
+// Passes the client's events to modelgate-hook, without their text, and applies its answers.
 
 import type * as client from "claude-code";
 import { program } from "./program.ts";
@@ -9,14 +8,10 @@ type Chunk = client.TurnStepChunk;
 type Fields = Record<string, unknown>;
 
 /** Written by core/src/decision/answer.rs. */
-type Answer = {
+type Answer = Partial<Record<"refuse" | "model" | "notice" | "context", string>> & {
   judged?: true;
-  refuse?: string;
   ask?: { topic: string; question: string; yes: string; no: string };
-  model?: string;
   hold?: boolean;
-  notice?: string;
-  context?: string;
   command?: client.CommandSpec;
   output?: client.CommandRunResult;
 };
@@ -27,24 +22,23 @@ type Thread = { turn: string; model: string; agent: Fields; request: Answer; pas
 const spawns = new Map<string, Fields>();
 const threads = new Map<string | undefined, Thread>();
 const responses: Fields[] = [];
-let sessionId: string | undefined;
 let transcript_path: string | undefined;
 let failure: "new" | "logged" | undefined;
-let openQuestion: Promise<unknown> | undefined;
+let openQuestion: Promise<Answer> | undefined;
 let questionsClosed = 0;
+const searches: { running: number; usual?: string } = { running: 0 };
 
 async function judge($: Engine, hook_event_name: string, fields: Fields): Promise<Answer> {
   try {
     const session = [$.session.id(), $.session.root(), $.session.usage()] as const;
     const [session_id, cwd, { cost, rateLimits }] = await Promise.all(session);
-    // Tells the settings hook that this session, and not one that it launches, has the mod.
-    if (sessionId !== session_id) await $.env.set("MODELGATE_MOD", session_id);
-    sessionId = session_id;
     const base = { hook_event_name, session_id, cwd, transcript_path, cost, rateLimits };
     const stdin = JSON.stringify({ ...base, failed: failure === "new", ...fields });
     const ran = await $.process.run([program], { stdin, env: { CLAUDE_PROJECT_DIR: cwd } });
     const answer: Answer = JSON.parse(ran.stdout);
     if (!answer.judged) throw new Error("it could not judge the event");
+    // Tells the settings hook that this session, and not one that it launches, has the mod.
+    await $.env.set("MODELGATE_MOD", session_id);
     failure &&= "logged";
     if (answer.notice) $.ui.log(answer.notice);
     return answer;
@@ -72,12 +66,11 @@ async function judgeAsking($: Engine, event: string, fields: Fields): Promise<An
     }
     const { topic, question, yes, no } = answer.ask;
     const choice = $.ui.ask(question, [no, yes]).catch(() => no);
-    const judged = choice.then((chosen) => {
+    openQuestion = choice.then((chosen) => {
       answers[topic] = chosen === yes;
       return judge($, event, { ...fields, answers });
     });
-    openQuestion = judged;
-    answer = await judged;
+    answer = await openQuestion;
     openQuestion = undefined;
     questionsClosed += 1;
   }
@@ -91,6 +84,12 @@ async function describe($: Engine, agent_id: string | undefined): Promise<Fields
   const it = (await $.agent.list()).find(({ id }) => id === agent_id);
   const listed = it && { type: it.type, description: it.description, parent: it.parentId };
   return { agent_id, listed };
+}
+
+/** A response that is not streamed is the last opaque chunk. One that lingers is a retry's notice. */
+async function mayCall($: Engine, chunk: Chunk, coming: Promise<IteratorResult<Chunk>>) {
+  if (chunk.kind !== "engine") return chunk.kind === "tool";
+  return (await Promise.race([coming, $.clock.sleep(1000)]))?.done;
 }
 
 function* reply(text: string, index: number, usage: client.TurnUsage | null): Generator<Chunk> {
@@ -112,14 +111,13 @@ export const register: client.Register = (on) => {
   });
 
   on("session.end", async ($, e, next) => {
-    sessionId = undefined;
     responses.length = 0;
     await $.env.set("MODELGATE_MOD", undefined);
     return next(e);
   });
 
   on("prompt.submit", async ($, e, next) => {
-    const prompt = { origin: e.origin.kind, model: await $.session.model() };
+    const prompt = { origin: e.origin.kind, turnId: e.turnId, model: await $.session.model() };
     const { context } = await judge($, "prompt.submit", prompt);
     return next(context ? { ...e, context: [...(e.context ?? []), context] } : e);
   });
@@ -140,16 +138,24 @@ export const register: client.Register = (on) => {
   on("agent.spawn", async ($, e, next) => {
     const { tool_use_id, subagentType, workflow, parentAgentId: parent } = e;
     const spawn = { tool_use_id, subagentType, workflow, parent, pin: e.model };
-    if (e.resume) {
-      if (!spawns.has(e.resume.agentId)) spawns.set(e.resume.agentId, spawn);
-      return next(e);
-    }
+    if (e.resume && !spawns.has(e.resume.agentId)) spawns.set(e.resume.agentId, spawn);
+    if (e.resume) return next(e);
     const asked = { agent_id: parent, model: e.parentModel, spawn };
     const { refuse, model } = await judgeAsking($, "agent.spawn", asked);
     if (refuse) return { deny: refuse };
     const started = await next(model ? { ...e, model } : e);
     if (started.agentId) spawns.set(started.agentId, spawn);
     return started;
+  });
+
+  // A search is a request of its own, which raises no step and follows only this variable.
+  on("tool.call", { tool: "WebSearch" }, async ($, e, next) => {
+    const model = threads.get(e.agentId)?.request.model;
+    if (!model) return next(e);
+    if (searches.running++ === 0) searches.usual = await $.env.get("CLAUDE_CODE_WEB_SEARCH_MODEL");
+    const use = (model?: string) => $.env.set("CLAUDE_CODE_WEB_SEARCH_MODEL", model);
+    await use(searches.usual ?? model);
+    return next(e).finally(() => --searches.running === 0 && use(searches.usual));
   });
 
   on("turn.step", async function* ($, e, next) {
@@ -167,29 +173,24 @@ export const register: client.Register = (on) => {
       threads.set(e.agentId, thread);
     }
 
-    const asked = thread.request.model ?? e.model;
+    const { model: asked = e.model, hold } = thread.request;
     const response = next(asked === e.model ? e : { ...e, model: asked });
     const held: Chunk[] = [];
-    let refusal: string | undefined;
-    for await (const chunk of response) {
-      if (chunk.kind === "stop" && chunk.usage) {
-        const call = held.find((it) => it.kind === "tool");
-        const served = { served: chunk.usage.model, holding: call !== undefined };
-        responses.push({ agent_id: e.agentId, asked, usage: chunk.usage });
-        if (!thread.passed.has(JSON.stringify(served))) {
-          refusal = (await judgeAsking($, "turn.response", { ...thread.agent, ...served })).refuse;
-        }
-        if (!refusal) thread.passed.add(JSON.stringify(served));
-        yield* refusal ? reply(refusal, call?.index ?? 0, chunk.usage) : [...held, chunk];
-        held.length = 0;
-      } else if (held.length > 0 || (chunk.kind === "tool" && thread.request.hold)) {
-        held.push(chunk);
-      } else if (!refusal) {
-        yield chunk;
-      }
+    for (let item = await response.next(); !item.done; ) {
+      const [chunk, coming] = [item.value, response.next()];
+      const isCall = hold && held.length === 0 && (await mayCall($, chunk, coming));
+      if (isCall || held.length > 0 || chunk.kind === "stop") held.push(chunk);
+      else yield chunk;
+      item = await coming;
     }
-    yield* held;
-    const result = await response.result;
-    return refusal ? { ...result, ...ended, answer: refusal } : result;
+    const { usage, toolUses } = await response.result;
+    if (usage) responses.push({ agent_id: e.agentId, asked, usage });
+    const holding = hold && held.length > 0 && toolUses.length > 0;
+    const served = { ...thread.agent, served: usage?.model, holding };
+    const isNews = usage && !thread.passed.has(JSON.stringify(served));
+    const { refuse } = isNews ? await judgeAsking($, "turn.response", served) : {};
+    if (!refuse) thread.passed.add(JSON.stringify(served));
+    yield* refuse ? reply(refuse, held.find((it) => it.kind === "tool")?.index ?? 0, usage) : held;
+    return refuse ? { ...ended, answer: refuse, usage } : response.result;
   });
 };

@@ -30,6 +30,18 @@ pub(crate) struct Behaviour {
     pub flagged: Option<String>,
     /// How much of a subscription's usage window is used, from 0 to 1.
     pub quota_used: Option<f64>,
+    pub delivery: Delivery,
+}
+
+/// How a reply reaches the client.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Delivery {
+    #[default]
+    Streamed,
+    /// The stream ends after the last block, with no word on why.
+    Cut,
+    /// The gateway refuses to stream, so the client asks again for the reply in one piece.
+    Whole,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,13 +153,22 @@ impl State {
             let error = json!({ "type": "overloaded_error", "message": "Overloaded" });
             return http::send_json(stream, 529, &json!({ "type": "error", "error": error }));
         }
+        if body["stream"] == true && self.behaviour.delivery == Delivery::Whole {
+            return http::send_json(stream, 404, &json!({}));
+        }
         if body["stream"] == true {
             return self.stream(stream, &exchange, previous.as_deref());
         }
-        // Only side requests are not streamed.
+        let call = |(index, step): (usize, &Step)| {
+            let Step::Call(call) = step else { return None };
+            let id = format!("toolu_{}_{index}", exchange.id);
+            Some(json!({ "type": "tool_use", "id": id, "name": call.tool, "input": call.input }))
+        };
+        let mut blocks: Vec<_> = exchange.turn.iter().enumerate().filter_map(call).collect();
         let mut message = self.opening(&exchange);
-        message["content"] = json!([{ "type": "text", "text": "ok" }]);
-        message["stop_reason"] = "end_turn".into();
+        message["stop_reason"] = if blocks.is_empty() { "end_turn" } else { "tool_use" }.into();
+        blocks.insert(0, json!({ "type": "text", "text": "ok" }));
+        message["content"] = blocks.into();
         http::send_json(stream, 200, &message)
     }
 
@@ -248,6 +269,9 @@ impl State {
             send("content_block_delta", delta)?;
             send("content_block_stop", json!({ "index": index }))?;
             index += 1;
+        }
+        if self.behaviour.delivery == Delivery::Cut && stop_reason == "tool_use" {
+            return Ok(());
         }
         let usage = json!({ "output_tokens": reply.usage.output });
         let end = json!({ "delta": { "stop_reason": stop_reason }, "usage": usage });

@@ -13,6 +13,8 @@ pub enum Feature {
     Mods,
     /// A mod can send a request to the model that an alias names.
     Moves,
+    /// A mod can choose the model of a web search.
+    SearchMoves,
     /// A mod is told of a workflow's agents. Otherwise the hook waits a bounded time for their files.
     WorkflowSpawns,
     /// Hook payloads name the caller's model.
@@ -40,6 +42,7 @@ impl Feature {
             Self::Bash | Self::PowerShell => [0, 0, 0],
             Self::Mods => [2, 1, 287],
             Self::Moves => [2, 1, 309],
+            Self::SearchMoves => [2, 1, 349],
             Self::RequestedModel => [2, 1, 308],
             Self::WorkflowVariable => [2, 1, 296],
             Self::SkillShell => [2, 1, 332],

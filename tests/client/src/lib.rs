@@ -14,7 +14,7 @@ pub mod script;
 mod session;
 mod tools;
 
-pub use api::{Exchange, Usage};
+pub use api::{Delivery, Exchange, Usage};
 pub use client::{Feature, client_has, client_is_named};
 pub use run::Run;
 pub use sandbox::Sandbox;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::api::{Api, Behaviour};
+use crate::api::{Api, Behaviour, Delivery};
 use crate::script::{MAIN, Turn, cue};
 use crate::{Feature, Run, Sandbox, client_has};
 
@@ -62,6 +62,11 @@ impl Session {
     /// Has `model` answer, whatever is asked for.
     pub fn served_as(mut self, model: &str) -> Self {
         self.behaviour.served_as = Some(model.to_owned());
+        self
+    }
+
+    pub fn delivery(mut self, delivery: Delivery) -> Self {
+        self.behaviour.delivery = delivery;
         self
     }
 

@@ -11,9 +11,9 @@ pub use kind::{Kind, Outcome};
 use super::fan_out::FanOut;
 use super::ledger::{Ledger, Millis, Name, Names, Thread, ThreadKey, Totals, Track};
 use super::logged::Logged;
-use super::prices::Cost;
 use super::replay::Sites;
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 use std::collections::HashMap;
 
 pub struct Finding<'a> {

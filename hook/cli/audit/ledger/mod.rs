@@ -5,7 +5,7 @@ mod response;
 mod settle;
 
 pub use events::{CallResult, Damage, Fallback, Refusal, SpawnCall, Stop, Stopped};
-pub use response::{Response, Served, Source, Tokens, Totals};
+pub use response::{Response, Served, Source, Totals};
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,8 +1,8 @@
 //! One API response, and sums of them.
 
 use super::{Millis, Place, ThreadKey};
-use crate::audit::prices::{Cost, Price};
 use modelgate_core::model::ModelId;
+use modelgate_core::model::price::{Cost, Price, Tokens};
 use serde::Serialize;
 use std::ops::AddAssign;
 use std::sync::Arc;
@@ -37,15 +37,6 @@ pub enum Source {
     Progress,
     /// The usage of the response that consulted this advisor.
     Advisor,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Tokens {
-    pub input: u32,
-    pub output: u32,
-    pub cache_read: u32,
-    pub cache_write_5m: u32,
-    pub cache_write_1h: u32,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -93,27 +84,6 @@ impl Served {
     /// What was asked for, as far as the client says.
     pub fn asked(&self) -> &ModelId {
         self.requested.as_ref().unwrap_or(&self.model)
-    }
-}
-
-impl Tokens {
-    pub fn map(self, change: impl Fn(u32) -> u32) -> Self {
-        Self {
-            input: change(self.input),
-            output: change(self.output),
-            cache_read: change(self.cache_read),
-            cache_write_5m: change(self.cache_write_5m),
-            cache_write_1h: change(self.cache_write_1h),
-        }
-    }
-
-    /// Everything but the output.
-    pub fn prompt(self) -> u64 {
-        u64::from(self.input) + u64::from(self.cache_read) + self.cache_write()
-    }
-
-    fn cache_write(self) -> u64 {
-        u64::from(self.cache_write_5m) + u64::from(self.cache_write_1h)
     }
 }
 

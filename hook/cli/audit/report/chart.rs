@@ -2,11 +2,11 @@
 
 use super::Report;
 use crate::audit::ledger::timestamp;
-use crate::audit::prices::Cost;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use maud::{Markup, html};
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 use std::collections::{BTreeMap, HashMap};
 
 /// Okabe and Ito's palette, which survives colour blindness. Models past its end share the grey.

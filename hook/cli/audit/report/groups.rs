@@ -3,9 +3,9 @@
 use super::{Project, session_id};
 use crate::audit::findings::{Finding, Kind, Outcome};
 use crate::audit::ledger::{Ledger, timestamp};
-use crate::audit::prices::Cost;
 use crate::screen::count;
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};

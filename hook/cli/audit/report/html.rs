@@ -7,10 +7,10 @@ use super::spending::ModelUse;
 use super::timeline::{self, Node, Row};
 use super::{FIRST_FEW, Report, minute, short};
 use crate::audit::findings::Finding;
-use crate::audit::prices::Cost;
 use crate::screen::count;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 
 /// Keeps the page of a long history small enough to open.
 const MOST_FOLDED: usize = 50;

@@ -3,9 +3,9 @@
 use super::{Report, date, short};
 use crate::audit::findings::Outcome;
 use crate::audit::ledger::{NO_TIME, timestamp};
-use crate::audit::prices::{Cost, TABLE};
 use crate::screen::{self, count};
 use modelgate_core::host::text::{printable, shown};
+use modelgate_core::model::price::{Cost, TABLE};
 
 const FILES_SHOWN: usize = 5;
 

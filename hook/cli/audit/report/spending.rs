@@ -3,10 +3,10 @@
 use super::{Project, session_id};
 use crate::audit::fan_out::FanOut;
 use crate::audit::ledger::{Ledger, Millis, NO_TIME, Thread, Totals, timestamp};
-use crate::audit::prices::Cost;
 use crate::screen::count;
 use jiff::Timestamp;
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::HashMap;

@@ -5,10 +5,10 @@ use super::sentences::more;
 use super::spending::{ModelUse, SessionUse};
 use super::timeline::{self, Node, Row};
 use super::{FIRST_FEW, Report, short};
-use crate::audit::prices::Cost;
 use crate::moment;
 use crate::screen::{self, BAD, BOLD, DIM, GOOD, paint};
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 
 const BAR_WIDTH: f64 = 20.0;
 /// Laying out a table takes far more memory than its text.

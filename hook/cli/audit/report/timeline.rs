@@ -1,9 +1,9 @@
 //! One session as a tree of threads, each a row of models.
 
 use crate::audit::ledger::{Ledger, Response, ThreadKey, Totals, Track, timestamp};
-use crate::audit::prices::Cost;
 use jiff::Timestamp;
 use modelgate_core::host::text::shown;
+use modelgate_core::model::price::Cost;
 use serde::Serialize;
 use std::collections::HashMap;
 

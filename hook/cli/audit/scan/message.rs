@@ -1,8 +1,8 @@
 //! The audit's view of an assistant line's `message`, and of the `progress` line that can hold one.
 
-use crate::audit::ledger::Tokens;
 use modelgate_core::client::transcript::{Line, Message};
 use modelgate_core::host::json::Json;
+use modelgate_core::model::price::Tokens;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::borrow::Cow;

@@ -12,7 +12,6 @@ pub use filter::Filter;
 
 use super::files::{Files, Transcript};
 use super::ledger::{Ledger, Millis, Place, Served, Source, hash};
-use super::prices::Price;
 use super::replay::Sites;
 use indicatif::{ProgressBar, ProgressStyle};
 use lines::each_line;
@@ -20,6 +19,7 @@ use modelgate::Machine;
 use modelgate::platform::open_regular;
 use modelgate_core::Policy;
 use modelgate_core::model::ModelId;
+use modelgate_core::model::price::Price;
 use part::Part;
 use std::collections::HashMap;
 use std::fs::OpenOptions;

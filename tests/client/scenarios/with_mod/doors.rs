@@ -61,7 +61,7 @@ fn the_mod_guards_and_reports_when_the_client_ignores_the_settings() {
         .run(&sandbox);
     assert_eq!(run.requests_for("fable"), run.models(MAIN).len(), "{run}");
     if client_has(Feature::Moves) {
-        assert!(run.ran_on("hidden", "sonnet") && run.ran_on("review", "sonnet"), "{run}");
+        assert!(run.ran_on("hidden", "opus-5") && run.ran_on("review", "opus-5"), "{run}");
     }
     assert_reported_once_and_by_doctor(&sandbox, &run);
 

@@ -22,6 +22,8 @@ scenarios! {
     a_move_goes_to_pin_to_or_the_first_model_that_every_layer_allows if Moves,
     an_agent_with_nowhere_to_go_gets_no_request,
     a_code_review_that_the_user_types_is_finished if Moves,
+    a_moved_agents_search_never_goes_to_its_old_model if Moves,
+    an_alias_that_a_move_names_is_a_recent_version if Moves,
     deep_research_is_finished if Moves,
     a_helper_that_retries_finishes_at_its_first_try if Moves,
     a_moved_agent_stays_moved_when_it_is_resumed if Moves,
@@ -136,11 +138,10 @@ fn a_move_goes_to_pin_to_or_the_first_model_that_every_layer_allows() {
         .file("project/.claude/modelgate.toml", "banned = ['sonnet']")
         .row(skill("heir", TASK), Runs("haiku"))
         .check();
-    // `opus` might be the banned version, so it is passed over.
     heir()
         .policy(BAN)
         .args(&["--agents", &hidden_agents(&[BANNED])])
-        .row(typed(&format!("on-{BANNED}")), Moved(BANNED, "sonnet"))
+        .row(typed(&format!("on-{BANNED}")), Moved(BANNED, "opus-5"))
         .check();
 }
 
@@ -171,6 +172,33 @@ fn a_code_review_that_the_user_types_is_finished() {
 }
 
 /// Each stage feeds the next, so the work is finished if as many agents run as with no guard.
+fn a_moved_agents_search_never_goes_to_its_old_model() {
+    let search = || Call::new("WebSearch", json!({ "query": "news" })).turn();
+    let mut sandbox = Sandbox::gated("");
+    sandbox.set_variable("ENABLE_TOOL_SEARCH", "false");
+    let run = Session::on("fable")
+        .script(MAIN, [skill("code-review", &cue("review")).turn(), search()])
+        .script("review", [[search(), search()].concat(), mark("review").turn()])
+        .run(&sandbox);
+    assert!(sandbox.marked("review"), "{run}");
+    let searches = run.exchanges.iter().filter(|it| it.script.is_none());
+    let families: Vec<_> = searches.map(|it| it.model.split('-').nth(1).unwrap()).collect();
+    let of_agent: &[_] = if client_has(Feature::SearchMoves) { &["opus"; 2] } else { &[] };
+    assert_eq!(families, [of_agent, &["fable"]].concat(), "{run}");
+}
+
+/// The judge counts on this, since only the client knows the version.
+fn an_alias_that_a_move_names_is_a_recent_version() {
+    for family in ["opus", "sonnet", "haiku"] {
+        let sandbox = Sandbox::gated(&format!("subagents.allowed = ['{family}>=5.5']"));
+        let run = Session::on("fable")
+            .script(MAIN, [skill("code-review", &cue("review")).turn()])
+            .script("review", [mark("review").turn()])
+            .run(&sandbox);
+        assert!(run.ran_on("review", family) && sandbox.marked("review"), "{run}");
+    }
+}
+
 fn deep_research_is_finished() {
     let session =
         Session::on("fable").script(MAIN, [named_workflow("deep-research", cue("study")).turn()]);

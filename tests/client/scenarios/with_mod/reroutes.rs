@@ -1,13 +1,15 @@
 //! Another model answers than was asked for.
 
 use modelgate_client_tests::script::{MAIN, Step, Turn, agent, cue, tally};
-use modelgate_client_tests::{Sandbox, Session};
+use modelgate_client_tests::{Delivery, Sandbox, Session};
 
-use crate::ALLOWED;
+use super::BANNED_RUNNING;
+use crate::{ALLOWED, BAN, BANNED};
 
 scenarios! {
     each_reroute_is_announced_once_and_the_work_goes_on,
     a_reroute_that_is_set_to_ask_or_block_runs_no_call,
+    a_response_is_judged_however_it_is_delivered,
 }
 
 const REROUTED: &str = "MODELGUARD_REROUTED";
@@ -46,5 +48,15 @@ fn a_reroute_that_is_set_to_ask_or_block_runs_no_call() {
             .run(&sandbox);
         assert_eq!(sandbox.tally("calls"), 1, "{severity}{run}");
         assert!(run.told_user(REROUTED), "{severity}{run}");
+    }
+}
+
+fn a_response_is_judged_however_it_is_delivered() {
+    for delivery in [Delivery::Cut, Delivery::Whole] {
+        let sandbox = Sandbox::gated(BAN);
+        let turns = [ALLOWED, "claude-haiku-4-5", BANNED].map(call_from);
+        let run = Session::on(ALLOWED).delivery(delivery).script(MAIN, turns).run(&sandbox);
+        assert_eq!(sandbox.tally("calls"), 2, "{delivery:?}{run}");
+        assert!(run.told_user(REROUTED) && run.told_user(BANNED_RUNNING), "{delivery:?}{run}");
     }
 }

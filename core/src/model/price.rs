@@ -1,16 +1,16 @@
 //! List prices, and amounts of money.
 
-use super::ledger::Tokens;
-use modelgate_core::model::ModelId;
+use super::ModelId;
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::AddAssign;
 use std::sync::LazyLock;
 
+/// The built-in prices.
 #[expect(clippy::expect_used, reason = "the table is built in, and every audit test reads it")]
 pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("table.json")).expect("table.json is a price table")
+    serde_json::from_str(include_str!("prices.json")).expect("prices.json is a price table")
 });
 
 /// ccusage charges this tier only on each kind's tokens beyond it. The audit agrees with ccusage.
@@ -18,9 +18,12 @@ const TIER_ON_THE_EXCESS: u32 = 200_000;
 /// Anthropic's rule for an hour's cache write, where the list gives no rate for it.
 const HOUR_WRITE_OVER_INPUT: f64 = 2.0;
 
+/// Every model's price.
 #[derive(Deserialize, Serialize)]
 pub struct Table {
+    /// When the prices were read.
     pub date: String,
+    /// From where.
     pub source: String,
     #[serde(skip_serializing)]
     models: BTreeMap<String, Row>,
@@ -54,6 +57,17 @@ struct Rates {
     cache_write_1h: Option<f64>,
 }
 
+/// The tokens of one response.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs, reason = "they are the API's own kinds")]
+pub struct Tokens {
+    pub input: u32,
+    pub output: u32,
+    pub cache_read: u32,
+    pub cache_write_5m: u32,
+    pub cache_write_1h: u32,
+}
+
 /// What one model costs, at one speed and endpoint.
 #[derive(Clone, Copy)]
 pub struct Price {
@@ -67,6 +81,28 @@ pub struct Cost {
     nanodollars: u64,
     /// Whether it leaves out a response whose model has no price.
     is_partial: bool,
+}
+
+impl Tokens {
+    fn map(self, change: impl Fn(u32) -> u32) -> Self {
+        Self {
+            input: change(self.input),
+            output: change(self.output),
+            cache_read: change(self.cache_read),
+            cache_write_5m: change(self.cache_write_5m),
+            cache_write_1h: change(self.cache_write_1h),
+        }
+    }
+
+    /// Everything but the output.
+    pub fn prompt(self) -> u64 {
+        u64::from(self.input) + u64::from(self.cache_read) + self.cache_write()
+    }
+
+    /// Both lifetimes together.
+    pub fn cache_write(self) -> u64 {
+        u64::from(self.cache_write_5m) + u64::from(self.cache_write_1h)
+    }
 }
 
 impl Price {
@@ -92,6 +128,7 @@ impl Price {
         Self::of(&newest, false).map(|price| (newest, price))
     }
 
+    /// What one response costs.
     pub fn cost(self, tokens: Tokens) -> Cost {
         let usual = &self.row.rates;
         let microdollars = match &self.row.long {
@@ -120,8 +157,10 @@ impl Rates {
 }
 
 impl Cost {
+    /// The cost of a response whose model is not in the table.
     pub const NO_PRICE: Self = Self { nanodollars: 0, is_partial: true };
 
+    /// In dollars.
     pub fn usd(self) -> f64 {
         self.nanodollars as f64 / 1e9
     }
@@ -155,8 +194,15 @@ impl fmt::Display for Cost {
         match cents {
             _ if *self == Self::NO_PRICE => f.write_str("no price"),
             0 if self.nanodollars > 0 => write!(f, "<$0.01{more}"),
-            _ => write!(f, "${}.{:02}{more}", indicatif::HumanCount(cents / 100), cents % 100),
+            _ => write!(f, "${}.{:02}{more}", grouped(cents / 100), cents % 100),
         }
+    }
+}
+
+fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
     }
 }
 
