@@ -40,7 +40,7 @@ impl Bench {
             self.call("10 KB workflow script", "small", "Workflow", json!({"script": script}), "{}"),
             self.call("Bash call that launches claude", "small", "Bash", json!({"command": "cd app && timeout 60 claude -p 'Review.' --model fable | tee out"}), "ask"),
             explain,
-            self.cli("doctor", "All is well"),
+            self.cli("doctor", "No problem"),
             self.cli("policy table", "BLOCK"),
             self.cli("sync tracked --check", "In step"),
             Runner { is_slow: true, ..self.runner("`node -e 0`", Path::new("node"), &["-e", "0"], "") },
@@ -86,7 +86,16 @@ impl Bench {
         (0..12_000).for_each(|number| {
             self.write(&format!(".claude/agents/{number}.md"), &format!("---{}", "\n".repeat(2000)))
         });
+        let under = |name, file: &str, policy: String| {
+            let mut runner = self.call(name, "none", "Agent", json!({"model": "fable"}), "block");
+            self.write(&format!("{file}/modelgate.toml"), &policy);
+            runner.command.env("CLAUDE_CONFIG_DIR", self.root.join(file));
+            runner
+        };
+        let patterns: String = (0..14_000).map(|number| format!("'*a*b*c{number}*', ")).collect();
         let runners = [
+            under("250 KB policy of globs", "globs", format!("banned = [{patterns}]")),
+            under("250 KB policy of faults", "faults", "baned = [[ 'x\n".repeat(17_000)),
             script("(", ")"),
             script("a=>", ""),
             script("(a=", ")"),
@@ -153,6 +162,16 @@ impl Bench {
 
     /// A home with a ban, 100 agents, 50 synced files, three transcripts and the baseline program.
     fn furnish(&self) {
+        // Nothing else is on the PATH, so `doctor` cannot run this machine's client.
+        fs::create_dir(self.root.join("tools")).unwrap();
+        for name in ["node", "sh", "jq", "tail"] {
+            let link = Command::new("ln")
+                .arg("-s")
+                .arg(which::which(name).unwrap())
+                .arg("../tools")
+                .status();
+            assert!(link.unwrap().success());
+        }
         self.write("empty.c", "int main(void) { return 0; }");
         assert!(
             Command::new("cc")
@@ -207,7 +226,7 @@ impl Bench {
     ) -> Runner {
         let mut command = Command::new(program);
         command.args(arguments).env_clear().env("HOME", &self.root);
-        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("PATH", self.root.join("tools"));
         Runner { name: name.to_owned(), command, stdin: Vec::new(), expected, is_slow: false }
     }
 

@@ -1,4 +1,4 @@
-//! What the client sends on stdin. The top-level fields are the harness's; `input` is the model's.
+//! What the client sends on stdin. The top-level fields are the client's; `input` is the model's.
 
 use crate::client::mod_event::{ModCall, Spawning, Stage};
 use crate::host::json::{Json, pick};

@@ -32,8 +32,10 @@ impl Guarded {
         let has_policy_name = is_named(target, POLICY_FILE);
         let is_policy = |(_, policy): &(_, PathBuf)| {
             let folder = |file: &Path| file.parent().map(|folder| resolved(folder, host));
+            // Resolving a path is dear, and only a link can lead to a file of another name.
+            let may_be_it = is_named(&real, POLICY_FILE) || host.is_link(policy);
             (has_policy_name && folder(policy) == folder(target))
-                || host.real_path(policy).as_ref() == Some(&real)
+                || (may_be_it && host.real_path(policy).as_ref() == Some(&real))
         };
         if places.policy_files().iter().any(is_policy) {
             return Some(Self::Policy);

@@ -26,13 +26,13 @@ pub enum Evidence {
 /// A model, and who says that it runs.
 #[derive(Clone, Debug)]
 pub struct Witness {
-    /// The id as the harness spelt it.
+    /// The id as the client spelt it.
     pub model: ModelId,
     /// The source.
     pub evidence: Evidence,
 }
 
-/// What the harness says about the caller's model.
+/// What the client says about the caller's model.
 #[derive(Clone, Debug, Default)]
 pub struct Witnesses {
     /// What was asked for, from the payload.

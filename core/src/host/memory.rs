@@ -86,6 +86,10 @@ impl Host for Memory {
         self.kind(&real).map(|_| real)
     }
 
+    fn is_link(&self, _: &Path) -> bool {
+        false
+    }
+
     fn managed_folder(&self) -> PathBuf {
         "/managed".into()
     }

@@ -59,9 +59,7 @@ pub trait Host {
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
 
     /// Whether `path` itself is a link, wherever that leads.
-    fn is_link(&self, _path: &Path) -> bool {
-        false
-    }
+    fn is_link(&self, path: &Path) -> bool;
 
     /// The folder of the client's managed settings.
     fn managed_folder(&self) -> PathBuf;

@@ -11,7 +11,7 @@ pub const ASSISTANT_MARK: &[u8] = br#""assistant""#;
 /// The model of a line that the client made up, such as an API error.
 const SYNTHETIC: &str = "<synthetic>";
 
-/// The top-level fields of a line, which only the harness writes.
+/// The top-level fields of a line, which only the client writes.
 ///
 /// `M` is what the caller wants of `message`. Everything else is skipped unread.
 #[derive(Deserialize)]
@@ -134,7 +134,7 @@ pub enum Thread<'a> {
     Agent(&'a str),
 }
 
-/// What the harness recorded about one reply.
+/// What the client recorded about one reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reply {
     /// `message.model`.
