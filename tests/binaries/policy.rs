@@ -127,3 +127,18 @@ fn a_policy_that_is_a_link_to_nothing_is_reported() {
     assert!(start["systemMessage"].as_str().unwrap().contains("a link to nothing"), "{start}");
     assert_eq!(home.cli("policy check").code, 1);
 }
+
+#[test]
+fn check_notes_a_line_that_has_less_effect_than_it_seems_to() {
+    let cases = [
+        ("subagents.pin_to = 'fable'", "pin_to has no effect"),
+        ("banned = ['sonnet']\nsubagents.pin_to = 'sonnet'", "pin_to has no effect"),
+        ("banned = ['opus-4-7']\naliases.prod-big = 'opus'", "has no version"),
+    ];
+    for (policy, note) in cases {
+        let ran = Home::new().write("repo/a", policy).cli("policy check a");
+        assert!(ran.code == 0 && ran.err.contains(note), "{policy}: {}", ran.err);
+    }
+    let sound = "banned = ['opus-4-7']\nsubagents.pin_to = 'opus'\naliases.small = 'haiku'";
+    assert_eq!(Home::new().write("repo/a", sound).cli("policy check a").err, "");
+}

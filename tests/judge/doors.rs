@@ -130,9 +130,12 @@ fn after_a_fallback_the_fix_keeps_naming_the_original_model() {
             .with("source", source)
     };
     let mut hear = |case: Case| session.hear(case.policy("session.allowed = ['fable', 'opus>=5']"));
-    for case in
-        [switch(FABLE, OLD_OPUS, "auto"), read().on(OLD_OPUS), event("turn.step").on(OLD_OPUS)]
-    {
+    for case in [
+        switch(FABLE, OLD_OPUS, "auto"),
+        switch(OPUS, OLD_OPUS, "resume"),
+        read().on(OLD_OPUS),
+        event("turn.step").on(OLD_OPUS),
+    ] {
         let said = hear(case);
         assert!(
             said.contains("/model claude-fable-5") && said.contains("switchModelsOnFlag"),
@@ -164,4 +167,20 @@ fn calls_are_held_only_under_a_policy_that_could_refuse_the_response() {
     for (index, (case, expected)) in cases.iter().enumerate() {
         assert_eq!(case.output()["hold"] == true, *expected, "case {index}");
     }
+}
+
+#[test]
+fn a_fix_names_no_alias_whose_version_is_known_to_be_refused() {
+    let session = event("turn.step").on(OPUS).policy("session.allowed = ['opus-4-6']").message();
+    assert!(session.contains("policy show") && !session.contains("\"opus\""), "{session}");
+    let spawn = call("Agent", json!({})).on(OPUS).var("MODELGATE_MOD", "s");
+    let said = spawn.policy("subagents.allowed = ['sonnet-4-5']").message();
+    assert!(said.contains("ANTHROPIC_DEFAULT_") && !said.contains("\"sonnet\""), "{said}");
+}
+
+#[test]
+fn a_workflow_with_no_file_is_never_told_to_edit_its_script() {
+    let built_in = call("Workflow", json!({"name": "deep-research"})).on(FABLE);
+    let said = built_in.var("CLAUDE_CODE_SUBAGENT_MODEL", "sonnet").message();
+    assert!(said.contains("has no file") && !said.contains("agent()"), "{said}");
 }

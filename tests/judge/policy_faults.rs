@@ -161,3 +161,12 @@ fn padding_a_policy_past_the_limit_lifts_no_ban() {
     assert_eq!(start.codes(), [Code::PolicyInvalid]);
     assert!(start.message().contains("larger than 256 KiB"));
 }
+
+#[test]
+fn a_glob_that_could_not_do_what_it_says_is_a_fault() {
+    for text in ["aliases.'prod-*' = 'opus-4-7'", "banned = ['*[1m]']"] {
+        assert_eq!(layer(text).faults.len(), 1, "{text}");
+        assert_eq!(read().on(OPUS).policy(text).verdict(), Verdict::Pass, "{text}");
+    }
+    assert_reported_and_blocks(&read().on(OPUS), &["session.allowed = ['*[1m]']"]);
+}

@@ -26,8 +26,18 @@ fn launch(model: &str) -> Case {
 
 #[test]
 fn a_family_next_to_a_version_is_banned_under_any_name() {
-    for id in ["prod-opus-4-7", "opus-4-7-prod", "claude-opus-47"] {
+    for id in [
+        "prod-opus-4-7",
+        "opus-4-7-prod",
+        "claude-opus-47",
+        "prodOpus47",
+        "Opus47Prod",
+        "opus-4-7prod",
+    ] {
         assert_eq!(read().on(id).policy(BAN).verdict(), Verdict::Block, "{id}");
+    }
+    for id in ["octopus-4-7", "Octopus47", "opus-4-7b"] {
+        assert_eq!(read().on(id).policy(BAN).verdict(), Verdict::Pass, "{id}");
     }
     let aliased = format!("{BAN}\naliases.prod-opus-4-7 = 'claude-opus-5'");
     assert_eq!(read().on("prod-opus-4-7").policy(&aliased).verdict(), Verdict::Pass);
@@ -115,6 +125,18 @@ fn opusplan_is_both_opus_and_sonnet() {
         assert_eq!(
             launch("opusplan").var(half, OLD_OPUS).policy(BAN).codes(),
             [Code::BannedTarget]
+        );
+    }
+}
+
+#[test]
+fn another_vendors_id_is_banned_after_a_gateways_prefix_too() {
+    for ban in ["gpt-5", "gpt-*", "gpt>=5"] {
+        let under = |id| read().on(id).policy(&format!("banned = ['{ban}']")).verdict();
+        assert_eq!(
+            ["openai/gpt-5", "openai/o3"].map(under),
+            [Verdict::Block, Verdict::Pass],
+            "{ban}"
         );
     }
 }

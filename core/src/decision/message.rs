@@ -277,6 +277,7 @@ fn choose(f: &mut Formatter, how: How, models: &Choices) -> fmt::Result {
     if models.0.is_empty() {
         return f.write_str(match how {
             How::RedoWork => "An empty result from it is a failure.",
+            How::PinCall | How::AskAgain | How::RedoRefused => "The policy allows none of the usual models here. If it allows an older version, the user can set ANTHROPIC_DEFAULT_<FAMILY>_MODEL to that id; `modelgate policy show` lists what it does allow.",
             _ => "The policy allows none of the usual models here; `modelgate policy show` lists what it does allow.",
         });
     }

@@ -52,8 +52,9 @@ pub(super) fn state_after(decision: &Decision, facts: &Facts, policy: &Policy) -
     state.allowances.dedup();
     state.next_prompt.dedup();
     if let Event::PostModelSwitch(switch) = &facts.payload.event {
-        let original = switch.fell_from.as_ref().filter(|_| !decision.findings.is_empty());
-        state.fell_from = original.map(ToString::to_string);
+        // A resumed session switches to the banned model once more, from nowhere.
+        let original = switch.fell_from.as_ref().map(ToString::to_string).or(state.fell_from);
+        state.fell_from = original.filter(|_| !decision.findings.is_empty());
     }
     state
 }

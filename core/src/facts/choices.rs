@@ -27,6 +27,8 @@ const MOVE_ORDER: [&str; 3] = ["opus", "sonnet", "haiku"];
 
 /// The versions that an alias can give on Anthropic's own API, in tenths, in a client that moves agents.
 const RECENT_VERSIONS: Range<u32> = 55..100;
+/// Past this, trying each version against each pattern would take too long.
+const MOST_PATTERNS: usize = 100;
 /// With one of these, an alias may still give an old version.
 const OTHER_PROVIDERS: [&str; 7] = [
     "CLAUDE_CODE_USE_ANTHROPIC_AWS",
@@ -42,33 +44,11 @@ pub(super) fn uses_other_provider(host: &dyn Host) -> bool {
     OTHER_PROVIDERS.iter().any(|name| host.var(name).is_some())
 }
 
-/// The ids that an alias may stand for. Any other id stands for itself.
-fn recent_versions(id: &ModelId) -> Vec<ModelId> {
-    if !AGENT_MODELS.contains(&id.as_str()) {
-        return vec![id.clone()];
-    }
-    RECENT_VERSIONS
-        .map(|it| ModelId::new(&format!("claude-{id}-{}-{}", it / 10, it % 10)))
-        .collect()
-}
-
 impl Facts<'_> {
-    fn has_recent_aliases(&self) -> bool {
-        self.mod_can_move() && !self.uses_other_provider
-    }
-
     /// The model that a refused agent is moved to, if every layer allows one.
     pub(crate) fn move_target(&self, least: Certainty) -> Option<&'static str> {
         let fits = |alias: &&str, certainty| {
-            self.allows(Role::Subagent, certainty, |layer| {
-                let models = self.subagent_models(alias, layer)?;
-                let is_narrowed = certainty == Certainty::Sure && self.has_recent_aliases();
-                Some(if is_narrowed {
-                    models.iter().flat_map(recent_versions).collect()
-                } else {
-                    models
-                })
-            })
+            self.allows(Role::Subagent, certainty, |layer| self.subagent_models(alias, layer))
         };
         let first = |certainty| MOVE_ORDER.into_iter().find(|alias| fits(alias, certainty));
         let chosen = self.policy.pin_to().filter(|alias| fits(alias, least));
@@ -143,10 +123,25 @@ impl Facts<'_> {
     ) -> bool {
         self.policy.layers().iter().all(|layer| {
             let allows = |id: &ModelId| match certainty {
-                Certainty::Sure => layer.surely_allows(id, role),
-                Certainty::Possible => layer.ban(id, role).is_none(),
+                Certainty::Sure => {
+                    self.versions(id, layer).iter().all(|it| layer.surely_allows(it, role))
+                }
+                Certainty::Possible => {
+                    self.versions(id, layer).iter().any(|it| layer.ban(it, role).is_none())
+                }
             };
             models(layer).is_some_and(|ids| ids.iter().all(allows))
         })
+    }
+
+    /// The ids that `id` may turn out to be. An alias that is left as it is stands for any version.
+    fn versions(&self, id: &ModelId, layer: &Layer) -> Vec<ModelId> {
+        let is_recent = AGENT_MODELS.contains(&id.as_str())
+            && self.mod_can_move()
+            && !self.uses_other_provider
+            && layer.patterns().count() <= MOST_PATTERNS;
+        let version =
+            |tenths| ModelId::new(&format!("claude-{id}-{}-{}", tenths / 10, tenths % 10));
+        if is_recent { RECENT_VERSIONS.map(version).collect() } else { vec![id.clone()] }
     }
 }

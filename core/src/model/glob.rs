@@ -10,7 +10,7 @@ pub(super) fn matches(glob: &str, id: &ModelId) -> bool {
     if as_written.matches(id.key()) {
         return true;
     }
-    let Some(model) = id.model() else { return false };
+    let Some(model) = id.model() else { return as_written.matches(id.without_vendor()) };
     let without_provider = id.key().rfind(CLAUDE).and_then(|start| id.key().get(start..));
     if without_provider.is_some_and(|key| as_written.matches(key)) {
         return true;

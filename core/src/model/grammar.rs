@@ -1,7 +1,7 @@
 //! Reads a pattern to its last character. What cannot be given a meaning is a slip.
 //!
 //! ```text
-//! pattern  = (glob | compared | spelling | other id) ["[1m]"]
+//! pattern  = glob | (compared | spelling | other id) ["[1m]"]
 //! compared = spelling (">" | ">=" | "<" | "<=" | "=") version | spelling "+" | spelling "-" major.minor
 //! spelling = [provider] ["claude"] (family [version] | version family) {release tag}
 //! ```
@@ -37,10 +37,14 @@ pub(super) enum Slip {
     Leftover(String),
     Punctuation,
     Opusplan,
+    ContextSize,
 }
 
 /// What a pattern in lower case covers.
 pub(super) fn form(text: &str) -> Result<Form, Slip> {
+    if text.contains('*') && text.ends_with("[1m]") {
+        return Err(Slip::ContextSize);
+    }
     let text = text.strip_suffix("[1m]").unwrap_or(text).trim_end();
     match text {
         "" => return Err(Slip::Empty),
@@ -286,6 +290,9 @@ impl fmt::Display for Slip {
                 shown(word)
             ),
             Self::Punctuation => write!(f, "has stray punctuation; {FORMS}"),
+            Self::ContextSize => {
+                f.write_str("cannot pick models by [1m], which leaves the model the same")
+            }
             Self::Opusplan => f.write_str(r#"is two models; write "opus", "sonnet" or both"#),
         }
     }

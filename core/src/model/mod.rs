@@ -53,7 +53,7 @@ impl ModelId {
     /// Reads any spelling: an alias, an API id, or a cloud provider's or gateway's.
     pub fn new(spelling: &str) -> Self {
         let key = key_of(spelling);
-        let model = Name::in_id(&key).map(|name| name.model());
+        let model = Name::in_id(&key).or_else(|| Name::in_camel_case(spelling)).map(Name::model);
         let halves = (key == OPUSPLAN).then(|| Box::new(["opus", "sonnet"].map(Self::new)));
         Self { spelling: spelling.trim().to_owned(), key, model, halves }
     }
@@ -89,6 +89,11 @@ impl ModelId {
     /// The id in lower case and without `[1m]`.
     pub(crate) fn key(&self) -> &str {
         &self.key
+    }
+
+    /// The key without the folder in which a gateway files it: `gpt-5` for `openai/gpt-5`.
+    fn without_vendor(&self) -> &str {
+        self.key.rsplit('/').next().unwrap_or_default()
     }
 
     /// The family, if this is a bare alias such as `opus`.

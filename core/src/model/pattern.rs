@@ -48,6 +48,7 @@ impl Pattern {
     pub fn matches(&self, id: &ModelId) -> Match {
         match (&self.form, id.model()) {
             _ if self.key == id.key() => Match::Yes,
+            (Form::Exact | Form::Named(_), None) if self.key == id.without_vendor() => Match::Yes,
             (Form::Glob, _) if glob::matches(&self.key, id) => Match::Yes,
             (Form::Named(releases) | Form::Compared(releases), Some(model)) => {
                 releases.matches(&model.family, model.version)

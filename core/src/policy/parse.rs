@@ -133,9 +133,14 @@ impl Reader {
                 self.layer.rules.extend(verdict.map(|verdict| (code, verdict)));
             }
             Key::Alias => {
-                let id = setting.path.last().map(|(_, id)| ModelId::new(id));
+                let Some((at, id)) = setting.path.last() else { return };
+                if id.contains(['*', '?', '<', '>', ',']) {
+                    let message =
+                        format!("\"{}\" is a pattern; give each id its own line", shown(id));
+                    return self.fault(*at, message);
+                }
                 let target = self.value(setting, alias_target);
-                self.layer.aliases.extend(id.zip(target));
+                self.layer.aliases.extend(target.map(|target| (ModelId::new(id), target)));
             }
             _ => self.tighten(key, setting),
         }

@@ -182,22 +182,25 @@ impl Candidate<'_> {
         let Case { facts, layer } = self.case;
         let (spawn, resolution) = (self.spawn.clone(), self.resolution.clone());
         let caller = facts.witnesses.inherited(layer).filter(|_| resolution.basis != Basis::Pinned);
-        self.case.finding(code, Seen::Spawn { spawn, resolution, caller, objection }, [self.fix()])
+        self.case.finding(
+            code,
+            Seen::Spawn { spawn, resolution, caller, objection },
+            Vec::from_iter(self.fix()),
+        )
     }
 
-    fn fix(&self) -> Fix {
+    fn fix(&self) -> Option<Fix> {
         let how = match (&self.spawn.route, self.resolution.control) {
-            (_, Control::Forced(variable)) => return Fix::WorkWithoutSubagent { variable },
+            (_, Control::Forced(variable)) => return Some(Fix::WorkWithoutSubagent { variable }),
             (Route::Agent, Control::Fork) => How::ReplaceFork,
             (Route::Agent, _) => How::PinCall,
             (Route::Skill(_), _) => How::ReplaceSkill,
-            (Route::Workflow { lines, .. }, _)
-                if lines.is_empty() && !self.case.facts.has_subagent_variable() =>
-            {
-                How::SetVariable
+            // With no line to edit, only the variable is left.
+            (Route::Workflow { lines, .. }, _) if lines.is_empty() => {
+                Some(How::SetVariable).filter(|_| !self.case.facts.has_subagent_variable())?
             }
             (Route::Workflow { .. }, _) => How::PinScript,
         };
-        Fix::Choose(how, self.case.facts.subagent_choices())
+        Some(Fix::Choose(how, self.case.facts.subagent_choices()))
     }
 }

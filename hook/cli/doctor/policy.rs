@@ -1,6 +1,7 @@
 //! Checks that the policy says what its author thinks, and that nothing undoes it.
 
 use super::{Remark, Setup, problem};
+use crate::policy::notes::refused_pin_to;
 use crate::session;
 use modelgate_core::client::places::{CONFIG_VARIABLE, HOME_VARIABLE, Scope};
 use modelgate_core::facts::caller::Origin;
@@ -10,8 +11,11 @@ use modelgate_core::{Code, Host, Verdict};
 use std::collections::BTreeSet;
 
 pub fn layers_parse(setup: &Setup) -> Vec<Remark> {
+    let idle =
+        refused_pin_to(&setup.policy).map(|it| problem(it, "set pin_to to an allowed model"));
     session::faults(&setup.policy)
         .map(|fault| problem(fault.to_string(), "correct it; until then that part is dropped"))
+        .chain(idle)
         .collect()
 }
 
@@ -25,9 +29,10 @@ pub fn backstop_is_armed(setup: &Setup) -> Vec<Remark> {
         let rules = rules.into_iter().flatten().chain(softened.then_some(Code::FableRunning));
         let causes: BTreeSet<_> = rules
             .map(|code| match layer.enforce_after {
-                Some(end) if code.has_amnesty() && now < end => {
-                    (format!("the amnesty lasts until {end}"), "remove enforce_after".to_owned())
-                }
+                Some(end) if code.has_amnesty() && now < end => (
+                    format!("the grace period lasts until {end}"),
+                    "remove enforce_after".to_owned(),
+                ),
                 _ => (format!("{code} is set below block"), format!("remove {code} from [rules]")),
             })
             .collect();

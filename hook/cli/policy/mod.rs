@@ -2,6 +2,7 @@
 
 mod diff;
 mod managed;
+pub mod notes;
 mod review;
 mod show;
 
@@ -11,7 +12,6 @@ use crate::screen::{self, GOOD, paint};
 use crate::{Status, session};
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use modelgate_core::policy::Layer;
 use std::path::PathBuf;
 
 #[derive(Subcommand)]
@@ -93,10 +93,8 @@ fn check(subject: &Subject) -> Result<Status> {
     } else {
         files.iter().for_each(|file| say!("{} {file}", paint(GOOD, "ok")));
     }
-    let patterns = policy.layers().iter().flat_map(Layer::patterns);
-    for pattern in patterns.filter(|it| faults.is_empty() && !it.covers_a_known_model()) {
-        let note = "covers none of the Claude models that modelgate knows, only ids spelt that way";
-        screen::complain("note", format_args!("\"{pattern}\" {note}"));
+    if faults.is_empty() {
+        notes::of(&policy).for_each(|note| screen::complain("note", format_args!("{note}")));
     }
     Ok(Status::found_if(!faults.is_empty()))
 }
