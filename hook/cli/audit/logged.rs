@@ -67,11 +67,10 @@ impl<'a> Logged<'a> {
 
     /// How often the user let the prompt go past `[budget] agents`.
     pub fn budget_approvals(&self, fan_out: &FanOut) -> usize {
-        let times = fan_out.prompt..=fan_out.agents.last().map_or(fan_out.prompt, Track::start);
         let records = self.by_session.get(fan_out.session).into_iter().flatten();
         records
             .filter(|it| it.approved.contains(&Code::BudgetAgents))
-            .filter(|it| times.contains(&it.time.as_millisecond()))
+            .filter(|it| fan_out.span.contains(&it.time.as_millisecond()))
             .count()
     }
 

@@ -4,10 +4,26 @@ use super::{Millis, Name, Place, ThreadKey};
 use modelgate_core::Code;
 use modelgate_core::model::ModelId;
 
+/// Something on a main thread that bears on where a prompt begins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cue {
+    /// A typed, scheduled or channel prompt.
+    Prompt,
+    /// Such a prompt that the running turn took in. It begins with the next turn.
+    Queued,
+    /// A turn that carries on the work in hand, as after a task's notification.
+    Turn,
+    /// A slash command that the client runs itself, such as `/cost`.
+    Command,
+    /// A forked skill that no call is known to have started. After a command, it was typed.
+    Skill,
+}
+
 /// A call that can start agents.
 pub struct SpawnCall {
     pub caller: ThreadKey,
     pub response: u64,
+    pub time: Millis,
     pub agent_type: Option<Name>,
     pub pin: Option<Name>,
     pub workflow: Option<Name>,

@@ -4,7 +4,7 @@ mod events;
 mod response;
 mod settle;
 
-pub use events::{CallResult, Damage, Fallback, Refusal, SpawnCall, Stop, Stopped};
+pub use events::{CallResult, Cue, Damage, Fallback, Refusal, SpawnCall, Stop, Stopped};
 pub use response::{Response, Served, Source, Totals};
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -57,6 +57,8 @@ pub struct Thread {
     /// The model that was named for it.
     pub pin: Option<Name>,
     pub cwd: Option<Name>,
+    /// When a subagent's own file begins.
+    pub first_line: Option<Millis>,
 }
 
 /// A thread, with what it used.
@@ -76,8 +78,8 @@ pub struct Ledger {
     /// After [`Ledger::settle`]: each once, by thread and then in order.
     pub responses: Vec<Response>,
     pub threads: Vec<Thread>,
-    /// When the user gave a main thread a prompt. After [`Ledger::settle`], in order.
-    pub prompts: Vec<(ThreadKey, Millis)>,
+    /// Those of main threads. After [`Ledger::settle`], in order.
+    pub cues: Vec<(ThreadKey, Millis, Cue)>,
     pub spawn_calls: HashMap<u64, SpawnCall>,
     /// The call that started each agent or workflow run, where the call's result says so.
     pub started_by: HashMap<u64, u64>,
@@ -123,6 +125,11 @@ impl Ledger {
         self.thread(self.find_thread(&thread.session, None)?)
     }
 
+    pub fn cues_of(&self, main: ThreadKey) -> impl Iterator<Item = (Millis, Cue)> {
+        let from_its = self.cues.iter().skip(self.cues.partition_point(|it| it.0 < main));
+        from_its.take_while(move |it| it.0 == main).map(|&(_, time, cue)| (time, cue))
+    }
+
     pub fn track(&self, key: ThreadKey) -> Option<Track<'_>> {
         let start = self.responses.partition_point(|response| response.thread < key);
         let end = self.responses.partition_point(|response| response.thread <= key);
@@ -165,6 +172,11 @@ impl Thread {
         self.agent.as_deref().filter(|id| !HOUSEKEEPING.iter().any(|start| id.starts_with(start)))
     }
 
+    /// Whether it continues its parent's conversation.
+    pub fn is_fork(&self) -> bool {
+        self.agent_type.as_deref() == Some("fork")
+    }
+
     pub fn folder(&self) -> Option<&Path> {
         self.cwd.as_deref().map(Path::new)
     }
@@ -174,6 +186,7 @@ impl Thread {
         self.skill = self.skill.take().or(other.skill);
         self.run = self.run.take().or(other.run);
         self.call = self.call.or(other.call);
+        self.first_line = self.first_line.or(other.first_line);
         self.pin = self.pin.take().or(other.pin);
         // The folder in which it began is the shorter, whichever file is read first.
         self.cwd = [self.cwd.take(), other.cwd].into_iter().flatten().min();

@@ -13,7 +13,7 @@ impl Ledger {
         self.link_agents();
         self.responses
             .par_sort_unstable_by_key(|it| (it.thread, it.is_advice(), it.time, it.place));
-        self.prompts.sort_unstable();
+        self.cues.sort_unstable();
         self.unreadable.sort();
         self.unreadable.dedup();
         self.names = Default::default();

@@ -6,6 +6,7 @@ mod lines;
 mod message;
 mod notice;
 mod part;
+mod prompt;
 mod reply;
 
 pub use filter::Filter;

@@ -1,14 +1,14 @@
 //! Lines that are no response: a prompt, a call's result, a fallback, a refused request.
 
 use super::part::{Awaited, Envelope, Part, Whose, millis};
-use crate::audit::ledger::{CallResult, Fallback, Place, Stop, Stopped, ThreadKey, hash};
+use super::prompt::Incoming;
+use crate::audit::ledger::{
+    CallResult, Cue, Fallback, Millis, Place, Stop, Stopped, ThreadKey, hash,
+};
 use modelgate_core::Code;
 use modelgate_core::host::json::Json;
 use modelgate_core::model::ModelId;
 use serde::Deserialize;
-
-/// How the client begins the turn that tells a model that a background task has ended.
-const TASK_NOTIFICATION: &str = "<task-notification>";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +24,9 @@ pub struct Notice<'a> {
     message: Option<Said<'a>>,
     is_meta: Option<Json<'a>>,
     is_compact_summary: Option<Json<'a>>,
+    origin: Option<Json<'a>>,
+    turn_origin: Option<Json<'a>>,
+    attachment: Option<Json<'a>>,
     original_model: Option<Json<'a>>,
     fallback_model: Option<Json<'a>>,
     tool_use_result: Option<Json<'a>>,
@@ -60,6 +63,7 @@ impl Part<'_, '_> {
         match &*line.kind.text()? {
             "system" => self.fallback(line),
             "assistant" => self.refused_request(line, place),
+            "attachment" => self.queued_prompt(line),
             "user" => {
                 let first = first_block(line.content()?);
                 match first.map(|block| block.fields(["tool_use_id", "is_error", "content"])) {
@@ -90,14 +94,32 @@ impl Part<'_, '_> {
     }
 
     fn prompt(&mut self, line: &Notice) -> Option<()> {
-        let is_the_clients = [line.is_sidechain, line.is_meta, line.is_compact_summary];
-        if is_the_clients.into_iter().any(is_set)
-            || opening(line.content()?).is_some_and(|text| text.starts_with(TASK_NOTIFICATION))
-        {
+        let incoming = Incoming {
+            opening: opening(line.content()?).unwrap_or_default(),
+            origin: line.origin,
+            is_scheduled: is(line.turn_origin, "scheduled"),
+            is_meta: is_set(line.is_meta) || is_set(line.is_compact_summary),
+        };
+        self.cue(line, incoming.cue()?)
+    }
+
+    /// What comes during a turn is attached to that turn.
+    fn queued_prompt(&mut self, line: &Notice) -> Option<()> {
+        let [kind, text, origin, is_meta] =
+            line.attachment?.fields(["type", "prompt", "origin", "isMeta"]);
+        let opening = opening(text.filter(|_| is(kind, "queued_command"))?).unwrap_or_default();
+        let incoming = Incoming { opening, origin, is_scheduled: false, is_meta: is_set(is_meta) };
+        incoming.cue().filter(|cue| *cue == Cue::Prompt)?;
+        self.cue(line, Cue::Queued)
+    }
+
+    fn cue(&mut self, line: &Notice, cue: Cue) -> Option<()> {
+        if is_set(line.is_sidechain) {
             return None;
         }
-        let prompt = (self.thread_of(line)?, millis(line.timestamp));
-        self.reader.ledger().prompts.push(prompt);
+        // A prompt from before `--since` still sets apart the agents that outlast it.
+        let (thread, _) = self.writer(line.envelope(), Millis::MAX)?;
+        self.reader.ledger().cues.push((thread, millis(line.timestamp), cue));
         Some(())
     }
 
@@ -141,6 +163,10 @@ impl Part<'_, '_> {
 
 fn is_set(flag: Option<Json>) -> bool {
     flag.is_some_and(Json::is_true)
+}
+
+fn is(field: Option<Json>, word: &str) -> bool {
+    field.and_then(Json::text).is_some_and(|text| text == word)
 }
 
 fn first_block(content: Json<'_>) -> Option<Json<'_>> {

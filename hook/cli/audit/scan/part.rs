@@ -24,6 +24,8 @@ struct Marks {
     progress: Finder<'static>,
     result: Finder<'static>,
     user: Finder<'static>,
+    queued: Finder<'static>,
+    timestamp: Finder<'static>,
     fallback: Finder<'static>,
     error: Finder<'static>,
     code: Finder<'static>,
@@ -34,6 +36,8 @@ static MARKS: LazyLock<Marks> = LazyLock::new(|| Marks {
     progress: Finder::new(r#""type":"progress""#),
     result: Finder::new(r#""tool_use_id""#),
     user: Finder::new(r#""user""#),
+    queued: Finder::new(r#""queued_command""#),
+    timestamp: Finder::new(r#""timestamp""#),
     fallback: Finder::new(r#"_fallback""#),
     error: Finder::new(r#""is_error""#),
     code: Finder::new("MODEL"),
@@ -56,6 +60,9 @@ pub struct Part<'p, 'a> {
     pub(super) awaited: HashMap<u64, Awaited>,
     /// Until there are this many responses, a result can be that of a call in another part.
     blind_until: usize,
+    /// Whether a subagent's file has yet to show when it begins.
+    seeks_first_line: bool,
+    first_line: Option<Millis>,
     /// The threads that have been met, by the hash of their session and agent.
     writers: HashMap<u64, Rc<Writer<'a>>>,
     damaged: usize,
@@ -103,6 +110,8 @@ impl<'p, 'a> Part<'p, 'a> {
             responses: Vec::new(),
             awaited,
             blind_until: 0,
+            seeks_first_line: false,
+            first_line: None,
             writers,
             damaged: 0,
         }
@@ -111,6 +120,7 @@ impl<'p, 'a> Part<'p, 'a> {
     pub fn begin_at(&mut self, offset: u64) {
         // The first response may have begun in the part before. The second follows its results.
         self.blind_until = if offset > 0 { self.responses.len() + 2 } else { 0 };
+        self.seeks_first_line = offset == 0 && self.own_agent.is_some();
     }
 
     /// Takes in a line, which is absent if it is too long.
@@ -146,6 +156,10 @@ impl<'p, 'a> Part<'p, 'a> {
 
     /// `None` if the line is damaged. A line that cannot matter is only checked for its braces.
     fn line(&mut self, bytes: &[u8], place: Place) -> Option<()> {
+        if self.seeks_first_line {
+            self.first_line = time_of(bytes);
+            self.seeks_first_line = self.first_line.is_none();
+        }
         if MARKS.assistant.find(bytes).is_some() {
             return self.line_with_reply(bytes, place);
         }
@@ -161,14 +175,12 @@ impl<'p, 'a> Part<'p, 'a> {
             return false;
         }
         let Some(at) = MARKS.result.find(bytes) else {
-            return (self.own_agent.is_none() && MARKS.user.find(bytes).is_some())
+            let may_be_prompt =
+                || MARKS.user.find(bytes).is_some() || MARKS.queued.find(head(bytes)).is_some();
+            return (self.own_agent.is_none() && may_be_prompt())
                 || (bytes.len() < LONGEST_FALLBACK && MARKS.fallback.find(bytes).is_some());
         };
-        let is_awaited = || {
-            // `"tool_use_id": "ID"` has the id after its third quote.
-            let id = bytes.get(at..)?.split(|byte| *byte == b'"').nth(3)?;
-            self.awaited.get(&hash(str::from_utf8(id).ok()?))
-        };
+        let is_awaited = || self.awaited.get(&hash(string_of_key(bytes, at)?));
         self.responses.len() < self.blind_until
             || (!self.awaited.is_empty() && is_awaited().is_some())
             || (MARKS.code.find(head(bytes)).is_some() && MARKS.error.find(bytes).is_some())
@@ -245,6 +257,7 @@ impl<'p, 'a> Part<'p, 'a> {
     /// Enters a thread, with what its path, its meta file and its first line say about it.
     fn meet(&mut self, session: &str, agent: Option<&str>, envelope: Envelope) -> Writer<'a> {
         let (file, machine) = (self.file, self.reader.sites.machine);
+        let first_line = self.first_line.filter(|_| agent == self.own_agent);
         let (meta, run) = match envelope.agent {
             Whose::Child { call, .. } => {
                 (AgentMeta { call: call.and_then(Json::name), ..AgentMeta::default() }, None)
@@ -267,6 +280,7 @@ impl<'p, 'a> Part<'p, 'a> {
             call: meta.call.map(hash),
             pin: name(meta.pin.as_ref().map(|pin| pin.as_str())),
             cwd: name(envelope.cwd.and_then(Json::name).as_deref()),
+            first_line,
         };
         let is_admitted = self.reader.filter.admits(session, thread.folder(), &file.path);
         let key = is_admitted.then(|| ledger.thread_key(&thread));
@@ -277,6 +291,17 @@ impl<'p, 'a> Part<'p, 'a> {
 
 fn head(line: &[u8]) -> &[u8] {
     line.get(..HEAD_BYTES).unwrap_or(line)
+}
+
+/// `"key": "value"` has the value after its third quote.
+fn string_of_key(line: &[u8], key_at: usize) -> Option<&str> {
+    str::from_utf8(line.get(key_at..)?.split(|byte| *byte == b'"').nth(3)?).ok()
+}
+
+/// The time of a line that is not worth parsing.
+fn time_of(line: &[u8]) -> Option<Millis> {
+    let time = string_of_key(line, MARKS.timestamp.find(line)?)?;
+    time.parse().ok().map(jiff::Timestamp::as_millisecond)
 }
 
 fn is_likely_progress(line: &[u8]) -> bool {

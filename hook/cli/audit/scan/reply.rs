@@ -78,8 +78,8 @@ impl Part<'_, '_> {
                 named.unwrap_or_default().map(|field| Some(ledger.names.get(&field?.name()?)));
             let call = Call { tool: tool.to_string(), input: Some(input), ..Call::default() };
             let workflow = workflow_name(&call).map(|name| ledger.names.get(&name));
-            let (caller, response) = (response.thread, response.id);
-            let call = SpawnCall { caller, response, agent_type, pin, workflow };
+            let (caller, time, response) = (response.thread, response.time, response.id);
+            let call = SpawnCall { caller, response, time, agent_type, pin, workflow };
             ledger.spawn_calls.insert(id(), call);
             self.awaited.insert(id(), Awaited::Spawn);
         }
