@@ -21,7 +21,6 @@ pub(super) fn review_refusals<'a>(
         let was_asked = history.logged.was_asked(refusal.call);
         let mut started = agents.started_by(refusal, thread);
         let is_spawn = ledger.spawn_calls.contains_key(&refusal.call);
-        // Another tool's error says nothing: a command that fails has run.
         if started.is_empty() && result.is_some_and(|it| it.is_denial || (is_spawn && it.is_error))
         {
             if was_asked {
@@ -29,6 +28,18 @@ pub(super) fn review_refusals<'a>(
                 let finding = (Outcome::Stopped, Kind::Stopped(refusal.code), declined);
                 findings.add(finding, thread, refusal.time, Totals::default(), false);
             }
+            continue;
+        }
+        // Older clients do not mark a denial, so it looks like any other error.
+        if started.is_empty() && result.is_none_or(|it| it.is_error && !it.has_exit_code) {
+            let finding = (Outcome::Noted, Kind::Unconfirmed(refusal.code), &*refusal.summary);
+            findings.add(
+                finding,
+                thread,
+                refusal.time,
+                Totals::default(),
+                refusal.assumes_todays_files,
+            );
             continue;
         }
         if let Some(predicted) = refusal.predicted.as_deref().map(ModelId::new) {

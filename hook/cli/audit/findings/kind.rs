@@ -26,6 +26,8 @@ pub enum Kind {
     Rerouted,
     PinMissed,
     Replayed(Code),
+    /// A call that the policy refuses, with nothing to show that it ran.
+    Unconfirmed(Code),
     OverBudget,
     Stopped(Code),
     Moved,
@@ -56,7 +58,7 @@ impl Kind {
             Self::ReservedAdvisor => "MODELPIN_FABLE_ADVISOR",
             Self::Rerouted => Code::Rerouted.name(),
             Self::PinMissed => "MODELAUDIT_PIN_MISSED",
-            Self::Replayed(code) | Self::Stopped(code) => code.name(),
+            Self::Replayed(code) | Self::Unconfirmed(code) | Self::Stopped(code) => code.name(),
             Self::OverBudget => Code::BudgetAgents.name(),
             Self::Moved => Code::AutoPinned.name(),
             Self::Fallback => "MODELAUDIT_FALLBACK",
@@ -72,6 +74,7 @@ impl Kind {
             Self::Rerouted => "another model answered than was asked for",
             Self::PinMissed => "a subagent ran on another model than its pin",
             Self::Replayed(_) => "a call ran that the policy objects to",
+            Self::Unconfirmed(_) => "a call that the policy objects to may not have run",
             Self::OverBudget => "a prompt started more agents than the budget",
             Self::Stopped(_) => "modelgate refused it",
             Self::Moved => "modelgate gave an agent another model",
@@ -82,6 +85,6 @@ impl Kind {
 
     /// Whether it comes from putting the past before today's rules.
     pub fn is_replayed(self) -> bool {
-        matches!(self, Self::Replayed(_) | Self::OverBudget)
+        matches!(self, Self::Replayed(_) | Self::Unconfirmed(_) | Self::OverBudget)
     }
 }

@@ -33,6 +33,8 @@ pub struct SpawnCall {
 pub struct CallResult {
     pub time: Millis,
     pub is_error: bool,
+    /// Whether the error is a command's exit code, which shows that it ran.
+    pub has_exit_code: bool,
     /// Whether the client says that the call never reached its tool.
     pub is_denial: bool,
     /// The model that the client says its agent got.

@@ -164,14 +164,17 @@ fn folded<T>(report: &Report, items: &[T], noun: &str, draw: impl Fn(&T) -> Mark
 fn what_to_do(report: &Report) -> Markup {
     html! {
         h2 { "What to do" }
-        @for sentence in report.first_step().iter().chain(&report.about_advice()) {
+        @for sentence in report.before_advice() {
             p { @for (index, piece) in sentence.split('`').enumerate() {
                 @if index % 2 == 1 { code { (piece) } } @else { (piece) }
             } }
         }
         .cards.wide {
             @for advice in &report.advice {
-                .card { pre { (advice.policy) } @for effect in advice.effects() { p { (effect) } } }
+                .card {
+                    @for edit in &advice.edits { small { (edit.instruction()) } pre { (edit.text) } }
+                    @for effect in advice.effects() { p { (effect) } }
+                }
             }
         }
     }

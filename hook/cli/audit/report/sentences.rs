@@ -20,8 +20,6 @@ pub struct Figure {
 impl Report<'_> {
     pub(super) fn figures(&self) -> Vec<Figure> {
         let figure = |label, value, detail| Figure { label, value, detail, is_alarming: false };
-        let share =
-            |part: Cost| format!("{:.0}% of the total", part.share_of(self.total.all.cost) * 100.0);
         let (all, subagents) = (self.total.all, self.total.subagents.cost);
         let extent = format!(
             "{}{}; {}, {} tokens",
@@ -33,11 +31,8 @@ impl Report<'_> {
         let leaked = match self.count(Outcome::Leaked) {
             0 => figure("Leaked", "nothing".into(), "all that ran was within the policy".into()),
             leaks => {
-                let detail = format!(
-                    "{} ran against the policy; {}",
-                    share(self.leaked),
-                    count(leaks, "finding")
-                );
+                let share = self.share(self.leaked).map(|it| it + " ").unwrap_or_default();
+                let detail = format!("{share}ran against the policy; {}", count(leaks, "finding"));
                 Figure { is_alarming: true, ..figure("Leaked", self.leaked.to_string(), detail) }
             }
         };
@@ -48,9 +43,21 @@ impl Report<'_> {
         });
         let spent = [
             figure("Total", all.cost.to_string(), extent),
-            figure("Subagents", subagents.to_string(), share(subagents)),
+            figure("Subagents", subagents.to_string(), self.share(subagents).unwrap_or_default()),
         ];
         spent.into_iter().chain([leaked]).chain(prevented).collect()
+    }
+
+    /// What has no price has no share, and is no part of the whole.
+    fn share(&self, part: Cost) -> Option<String> {
+        let total = self.total.all.cost;
+        let whole = if self.unpriced().next().is_some() { "priced total" } else { "total" };
+        (part != Cost::NO_PRICE && total != Cost::NO_PRICE)
+            .then(|| format!("{:.0}% of the {whole}", part.share_of(total) * 100.0))
+    }
+
+    fn unpriced(&self) -> impl Iterator<Item = &str> {
+        self.models.iter().filter(|it| it.used.all.cost == Cost::NO_PRICE).map(|it| it.model)
     }
 
     fn period(&self) -> Option<String> {
@@ -68,8 +75,7 @@ impl Report<'_> {
             "List prices of {}. On a Claude plan you do not pay these amounts.",
             TABLE.date
         );
-        let unpriced = self.models.iter().filter(|it| it.used.all.cost == Cost::NO_PRICE);
-        let names: Vec<_> = unpriced.map(|it| shown(it.model)).collect();
+        let names: Vec<_> = self.unpriced().map(shown).collect();
         let missing = match names.as_slice() {
             [] => None,
             [one] => Some(one.clone()),
@@ -86,7 +92,7 @@ impl Report<'_> {
     }
 
     /// What to do that needs no new line of policy.
-    pub(super) fn first_step(&self) -> Option<&'static str> {
+    fn first_step(&self) -> Option<&'static str> {
         match (self.has_leaks(), self.advice.is_empty()) {
             (true, _) => Some(
                 "The policy refuses what leaked. Run `modelgate doctor` to see whether it is enforced.",
@@ -98,10 +104,15 @@ impl Report<'_> {
         }
     }
 
-    pub(super) fn about_advice(&self) -> Option<&'static str> {
-        let each = "Each of these changes to modelgate.toml is judged alone. \
-            An estimate reprices the same tokens.";
-        (!self.advice.is_empty()).then_some(each)
+    pub(super) fn before_advice(&self) -> impl Iterator<Item = String> {
+        let each = self.advice.first().map(|advice| {
+            format!(
+                "Each change below is to {} as it is now, and is judged alone. \
+                An estimate reprices the same tokens.",
+                advice.file
+            )
+        });
+        self.first_step().map(str::to_owned).into_iter().chain(each)
     }
 
     /// Each file that could not be read whole.

@@ -56,7 +56,7 @@ fn answer(report: &Report) {
     for figure in figures {
         let value =
             paint(if figure.is_alarming { BAD } else { BOLD }, format!("{:>width$}", figure.value));
-        say!("{:<10} {value}  {}", figure.label, figure.detail);
+        say!("{}", format!("{:<10} {value}  {}", figure.label, figure.detail).trim_end());
     }
     aside(&report.about_prices().join("\n"));
 }
@@ -117,10 +117,13 @@ fn group(report: &Report, group: &Group) {
 
 fn what_to_do(report: &Report) {
     heading("What to do");
-    report.first_step().iter().chain(&report.about_advice()).for_each(|it| say!("{it}"));
+    report.before_advice().for_each(|it| say!("{it}"));
     for advice in &report.advice {
         say!("");
-        advice.policy.lines().for_each(|line| say!("    {}", paint(GOOD, line)));
+        for edit in &advice.edits {
+            say!("  {}", edit.instruction());
+            edit.text.lines().for_each(|line| say!("    {}", paint(GOOD, line)));
+        }
         advice.effects().for_each(|effect| say!("  {effect}"));
     }
 }

@@ -26,6 +26,7 @@ pub struct Notice<'a> {
     is_compact_summary: Option<Json<'a>>,
     origin: Option<Json<'a>>,
     turn_origin: Option<Json<'a>>,
+    prompt_source: Option<Json<'a>>,
     attachment: Option<Json<'a>>,
     original_model: Option<Json<'a>>,
     fallback_model: Option<Json<'a>>,
@@ -51,6 +52,13 @@ impl<'a> Notice<'a> {
     fn envelope(&self) -> Envelope<'a> {
         let agent = Whose::File { is_sidechain: is_set(self.is_sidechain), agent: self.agent_id };
         Envelope { session: self.session_id, cwd: self.cwd, agent, skill: None }
+    }
+
+    fn is_scheduled(&self) -> bool {
+        // A client with no `turnOrigin` writes it as a hidden prompt from nobody.
+        let is_from_nobody =
+            self.turn_origin.or(self.origin).is_none() && self.prompt_source.is_some();
+        is(self.turn_origin, "scheduled") || (is_from_nobody && is_set(self.is_meta))
     }
 
     fn content(&self) -> Option<Json<'a>> {
@@ -97,7 +105,7 @@ impl Part<'_, '_> {
         let incoming = Incoming {
             opening: opening(line.content()?).unwrap_or_default(),
             origin: line.origin,
-            is_scheduled: is(line.turn_origin, "scheduled"),
+            is_scheduled: line.is_scheduled(),
             is_meta: is_set(line.is_meta) || is_set(line.is_compact_summary),
         };
         self.cue(line, incoming.cue()?)
@@ -152,7 +160,10 @@ impl Part<'_, '_> {
         let (is_error, is_denial) = (error.is_some(), line.tool_denial_kind.is_some());
         if awaited != Some(Awaited::Spawn) {
             let resolved = resolved.map(|model| ledger.names.get(&model));
-            ledger.results.insert(call, CallResult { time, is_error, is_denial, resolved });
+            let has_exit_code =
+                error.and_then(opening).is_some_and(|it| it.starts_with("Exit code "));
+            let result = CallResult { time, is_error, has_exit_code, is_denial, resolved };
+            ledger.results.insert(call, result);
         }
         let code = leading_code(opening(error?)?)?;
         let of = Stopped::Call { is_denial };

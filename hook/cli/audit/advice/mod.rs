@@ -1,16 +1,21 @@
 //! The policy lines that would have changed this history most.
 //!
-//! Each candidate is parsed as a policy and put before the hook's rules, so it does what it says.
+//! Each candidate is made in a copy of the user's policy and put before the hook's rules, so it does
+//! what it says.
+
+mod change;
+mod edit;
 
 use super::findings::History;
 use super::ledger::{Response, Thread, Totals, Track};
 use super::replay::{Site, Sites};
-use crate::screen::count;
-use modelgate_core::client::places::{POLICY_FILE, Scope};
-use modelgate_core::model::ModelId;
+use crate::screen::{self, count};
+use change::{Change, PolicyFile, Setting};
+use edit::Edit;
+use modelgate_core::Verdict;
 use modelgate_core::model::price::{Cost, Price};
-use modelgate_core::policy::{Layer, Role};
-use modelgate_core::{Policy, Verdict};
+use modelgate_core::model::{Match, ModelId};
+use modelgate_core::policy::Role;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
@@ -22,8 +27,11 @@ const ROUND_LIMITS: [u32; 6] = [5, 10, 25, 50, 100, 250];
 
 #[derive(Serialize)]
 pub struct Advice {
-    /// TOML.
-    pub policy: String,
+    /// The new settings, as a policy of their own.
+    policy: String,
+    pub file: String,
+    /// What puts them into `file`.
+    pub edits: Vec<Edit>,
     pub moved: Option<Moved>,
     pub stopped: Option<Work>,
 }
@@ -53,11 +61,12 @@ struct Trial<'t, 'a> {
     sites: &'t mut Sites<'a>,
     /// The layers that apply outside any project, which is where the lines would go.
     base: &'t Site<'a>,
+    file: PolicyFile,
 }
 
 pub fn all<'a>(history: &History<'a>, sites: &mut Sites<'a>) -> Vec<Advice> {
     let base = sites.of(&Thread::default());
-    let mut trial = Trial { history, sites, base: &base };
+    let mut trial = Trial { history, sites, base: &base, file: PolicyFile::of(&base) };
     let mut all =
         Vec::from_iter([trial.pin_to(), trial.allowed(), trial.budget()].into_iter().flatten());
     all.extend(trial.bans());
@@ -67,10 +76,9 @@ pub fn all<'a>(history: &History<'a>, sites: &mut Sites<'a>) -> Vec<Advice> {
 }
 
 impl Trial<'_, '_> {
-    /// The policy, with `lines` as one more layer.
-    fn with(&self, lines: &str) -> Policy {
-        let added = Layer::parse(Scope::User, POLICY_FILE.into(), lines);
-        Policy::new(self.base.policy.layers().iter().cloned().chain([added]).collect())
+    fn advice(&self, change: &Change, moved: Option<Moved>, stopped: Option<Work>) -> Advice {
+        let (file, edits) = (screen::path(&self.file.path), change.edits(&self.file));
+        Advice { policy: change.toml(), file, edits, moved, stopped }
     }
 
     fn cheap_families(&self) -> Vec<&'static str> {
@@ -80,24 +88,47 @@ impl Trial<'_, '_> {
         CHEAP_FAMILIES.into_iter().filter(|family| is_allowed(ModelId::new(family))).collect()
     }
 
+    /// The user's `pin_to` if it is among `families`, or else the first of those.
+    fn target(&self, families: &[&'static str]) -> Option<&'static str> {
+        self.base.policy.pin_to().filter(|it| families.contains(it)).or(families.first().copied())
+    }
+
     /// For agents that inherited a model that the policy refuses already, or were moved off one.
     fn pin_to(&mut self) -> Option<Advice> {
-        let target =
-            *self.cheap_families().first().filter(|_| self.base.policy.pin_to().is_none())?;
-        let lines = format!("[subagents]\npin_to = \"{target}\"");
-        self.replay(lines, Some(target), |track, _| track.thread.subagent().is_some()).0
+        let target = self.target(&self.cheap_families());
+        let target = target.filter(|_| target != self.base.policy.pin_to())?;
+        let change = Change(vec![Setting::new("subagents", "pin_to", target)]);
+        self.replay(&change, Some(target), |track, _| track.thread.subagent().is_some()).0
     }
 
     /// The mildest list that rules out a model that agents really used.
     fn allowed(&mut self) -> Option<Advice> {
         let families = self.cheap_families();
         (0..families.len()).find_map(|dearest| {
-            let allowed @ [target, ..] = families.get(dearest..)? else { return None };
-            let lines = format!("[subagents]\nallowed = {allowed:?}\npin_to = \"{target}\"");
+            let families = families.get(dearest..)?;
+            let target = self.target(families)?;
+            let allowed: Vec<_> = families.iter().flat_map(|it| self.entries_for(it)).collect();
+            let change = Change(vec![
+                Setting::new("subagents", "allowed", allowed),
+                Setting::new("subagents", "pin_to", target),
+            ]);
             let (advice, refuses_more) =
-                self.replay(lines, Some(target), |track, _| track.thread.subagent().is_some());
+                self.replay(&change, Some(target), |track, _| track.thread.subagent().is_some());
             advice.filter(|_| refuses_more)
         })
+    }
+
+    /// A new list must not widen the old: where that allows only some versions, those entries stay.
+    fn entries_for(&self, family: &str) -> Vec<String> {
+        let lists = self.file.layer.allowed.iter().filter(|(role, _)| *role == Role::Subagent);
+        let (old, alias) = (lists.flat_map(|(_, list)| list), ModelId::new(family));
+        match old.clone().map(|it| it.matches(&alias)).max() {
+            Some(Match::Maybe) => old
+                .filter(|it| it.matches(&alias) == Match::Maybe)
+                .map(ToString::to_string)
+                .collect(),
+            _ => vec![family.to_owned()],
+        }
     }
 
     /// A round limit that nine in ten of the other prompts with agents stay within.
@@ -108,15 +139,16 @@ impl Trial<'_, '_> {
         sizes.pop();
         let usual = sizes.get(sizes.len() * 9 / 10).copied().unwrap_or(0);
         let limit = ROUND_LIMITS.into_iter().find(|limit| *limit as usize >= usual)?;
-        let lines = format!("[budget]\nagents = {limit}");
-        let (policy, mut work, mut stops_more) = (self.with(&lines), Work::default(), false);
+        let change = Change(vec![Setting::new("budget", "agents", limit)]);
+        let policy = change.applied(&self.base.policy, &self.file);
+        let (mut work, mut stops_more) = (Work::default(), false);
         for fan_out in fan_outs {
             let stopped = self.base.over_budget(&policy, fan_out, 0);
             stopped.iter().for_each(|agent| work.add(*agent, agent.responses));
             stops_more |=
                 stopped.len() > self.base.over_budget(&self.base.policy, fan_out, 0).len();
         }
-        stops_more.then_some(Advice { policy: lines, moved: None, stopped: Some(work) })
+        stops_more.then(|| self.advice(&change, None, Some(work)))
     }
 
     /// For a model that only ever came as a fallback. A ban would not touch what was chosen.
@@ -134,22 +166,29 @@ impl Trial<'_, '_> {
             let is_its = |response: &Response| response.served.model.model() == Some(model);
             let mut its = ledger.responses.iter().filter(|response| is_its(response));
             let was_never_chosen = its.all(|response| threads.contains(&response.thread));
-            let lines = was_never_chosen.then(|| format!("banned = [{name:?}]"))?;
-            self.replay(lines, None, |_, response| is_its(response)).0
+            let old = self.file.layer.banned.iter().map(ToString::to_string);
+            let banned: Vec<_> = was_never_chosen.then(|| old.chain([name]).collect())?;
+            let change = Change(vec![Setting::new("", "banned", banned)]);
+            self.replay(&change, None, |_, response| is_its(response)).0
         };
         fallen.into_iter().filter_map(ban).collect()
     }
 
-    /// What adding `lines` would have done to the responses that they can be about, and whether
-    /// they refuse anything new. With a `target`, an agent that named no model moves there.
+    /// What `change` would have done to the responses that it can be about, and whether
+    /// it refuses anything new. With a `target`, an agent that named no model moves there.
     fn replay(
         &mut self,
-        lines: String,
+        change: &Change,
         target: Option<&str>,
         is_about: impl Fn(Track, &Response) -> bool,
     ) -> (Option<Advice>, bool) {
-        let (before, target) = (&*self.base.policy, target.and_then(Price::newest));
-        let after = self.with(&lines);
+        let before = &*self.base.policy;
+        let after = change.applied(before, &self.file);
+        // A managed `pin_to` beats the user's.
+        if target.is_some() && target != after.pin_to() {
+            return (None, false);
+        }
+        let target = target.and_then(Price::newest);
         let (mut moved, mut stopped) = (Work::default(), Work::default());
         let (mut estimate, mut refuses_more) = (Cost::default(), false);
         for track in self.history.ledger.tracks() {
@@ -186,7 +225,7 @@ impl Trial<'_, '_> {
         }
         let moved = moved.if_any().zip(target);
         let moved = moved.map(|(work, (to, _))| Moved { work, to: to.to_string(), estimate });
-        let advice = Advice { policy: lines, moved, stopped: stopped.if_any() };
+        let advice = self.advice(change, moved, stopped.if_any());
         (Some(advice).filter(|it| it.moved.is_some() || it.stopped.is_some()), refuses_more)
     }
 
@@ -194,8 +233,7 @@ impl Trial<'_, '_> {
     fn names_no_model(&mut self, agent: &Thread) -> bool {
         let defined_pin = self.sites.of(agent).defined_pin(agent);
         let pin = agent.pin.as_deref().or(defined_pin.as_ref().map(ModelId::as_str));
-        pin.is_none_or(|pin| pin.eq_ignore_ascii_case("inherit"))
-            && agent.agent_type.as_deref() != Some("fork")
+        pin.is_none_or(|pin| pin.eq_ignore_ascii_case("inherit")) && !agent.is_fork()
     }
 }
 
