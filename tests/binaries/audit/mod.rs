@@ -1,8 +1,10 @@
 //! `audit`, and the transcript lines that its tests are made of.
 
+mod advice;
 mod counting;
 mod outcomes;
 mod prices;
+mod prompts;
 mod replays;
 mod report;
 
@@ -102,6 +104,11 @@ fn write(home: &Home, name: &str, lines: &[Value]) {
     );
 }
 
+fn agent(home: &Home, id: &str, meta: Value, lines: &[Value]) {
+    write(home, &format!("s/subagents/agent-{id}"), lines);
+    home.write(&format!("{PROJECT}/s/subagents/agent-{id}.meta.json"), meta.to_string());
+}
+
 fn codes(report: &Value) -> Vec<&str> {
     report["findings"]
         .as_array()
@@ -122,6 +129,7 @@ fn eventful() -> Home {
             calling(2, FABLE, "Agent", json!({"prompt": "SECRET", "model": "haiku"})),
             result(2, None, json!({"toolUseResult": {"agentId": "b"}})),
             calling(3, FABLE, "Bash", json!({"command": "claude -p SECRET -m fable"})),
+            result(3, None, Value::Null),
             fallback,
             plain(4, OPUS),
             plain(5, FABLE),

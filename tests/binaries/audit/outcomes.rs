@@ -8,11 +8,6 @@ fn launch() -> Value {
     calling(1, SONNET, "Bash", json!({"command": "claude -p x --model fable"}))
 }
 
-fn agent(home: &Home, id: &str, meta: Value, lines: &[Value]) {
-    write(home, &format!("s/subagents/agent-{id}"), lines);
-    home.write(&format!("{PROJECT}/s/subagents/agent-{id}.meta.json"), meta.to_string());
-}
-
 #[test]
 fn only_a_leak_fails_the_check() {
     let home = eventful();
@@ -69,6 +64,20 @@ fn a_call_that_the_hook_blocked_is_no_leak() {
 }
 
 #[test]
+fn a_call_with_nothing_to_show_that_it_ran_is_only_noted() {
+    let home = Home::new();
+    let unmarked_denial = result(1, Some("This command requires approval"), Value::Null);
+    for (lines, code) in [
+        (vec![launch(), unmarked_denial], LAUNCH),
+        (vec![launch()], LAUNCH),
+        (vec![calling(1, FABLE, "Agent", json!({}))], "MODELPIN_AGENT_UNPINNED"),
+    ] {
+        write(&home, "s", &lines);
+        assert_checked(&home, 0, &[&format!("noted {code}")]);
+    }
+}
+
+#[test]
 fn quoting_a_code_stops_nothing() {
     let (home, quote) = (Home::new(), format!("{LAUNCH}: no"));
     let mut output = result(1, None, Value::Null);
@@ -76,15 +85,15 @@ fn quoting_a_code_stops_nothing() {
     let forged = format!(r#"{quote}","toolDenialKind":"permission-rule"#);
     let mut said = plain(2, SONNET);
     said["message"]["content"][0]["text"] = json!(quote);
-    for line in [
-        output,
-        result(1, Some(&quote), Value::Null),
-        result(1, Some(&forged), Value::Null),
-        prompt(1, &quote),
-        said,
-    ] {
+    let failed = |text| result(1, Some(&format!("Exit code 1\n{text}")), Value::Null);
+    for line in [output, failed(&quote), failed(&forged)] {
         write(&home, "s", &[launch(), line]);
         assert_checked(&home, 1, &[&format!("leaked {LAUNCH}")]);
+    }
+    let error = |text| result(1, Some(text), Value::Null);
+    for line in [error(&quote), error(&forged), prompt(1, &quote), said] {
+        write(&home, "s", &[launch(), line]);
+        assert_checked(&home, 0, &[&format!("noted {LAUNCH}")]);
     }
     let failure = result(1, Some("MODELPIN_AGENT_UNPINNED: no"), Value::Null);
     write(&home, "s", &[calling(1, FABLE, "Agent", json!({})), failure]);

@@ -16,6 +16,8 @@ fn each_kind_of_token_has_its_price() {
         ("claude-opus-4-1-20250805", written(0, 100_000), 3.0),
         ("claude-opus-4-20250514", input(100_000), 1.5),
         ("claude-3-5-haiku-20241022", input(100_000), 0.08),
+        ("claude-3-haiku-20240307", input(100_000), 0.025),
+        ("claude-3-haiku-20240307", written(100_000, 100_000), 0.08),
         (OPUS, json!({"input_tokens": 100_000, "speed": "fast"}), 3.0),
         ("anthropic/claude-opus-5-fast", input(100_000), 1.0),
         ("us.anthropic.claude-opus-4-7", input(100_000), 0.55),
@@ -44,6 +46,22 @@ fn a_model_with_no_price_is_marked_and_never_guessed() {
     assert_eq!(column(&report["models"], "usd"), json!([2.0, null, null, null]));
     let out = home.cli("audit").out;
     assert!(out.contains("$2.00+") && out.contains("no price for 3 models"), "{out}");
+}
+
+#[test]
+fn what_has_no_price_has_no_share() {
+    for (main, subagent, shares) in [
+        ("gpt-5", "gpt-5", vec![]),
+        (SONNET, "gpt-5", vec![]),
+        ("gpt-5", SONNET, vec!["100% of the priced total"]),
+    ] {
+        let home = Home::new();
+        write(&home, "s", &[million(1, main)]);
+        write(&home, "s/subagents/agent-a", &[million(2, subagent)]);
+        let out = home.write(POLICY, "banned = ['gpt-5']").cli("audit").out;
+        let shown = out.lines().filter(|line| line.contains('%'));
+        assert_eq!(Vec::from_iter(shown.filter_map(|it| it.rsplit("  ").next())), shares, "{out}");
+    }
 }
 
 #[test]

@@ -106,16 +106,17 @@ fn advice_says_what_each_line_would_have_moved_or_stopped() {
     home.write(&format!("{PROJECT}/s/subagents/agent-c.meta.json"), r#"{"model":"opus"}"#);
     let out = home.cli("audit").out;
     let expected = r#"
-    [subagents]
-    allowed = ["sonnet", "haiku"]
-    pin_to = "sonnet"
+  Add at the top:
+    subagents.allowed = ["sonnet", "haiku"]
+    subagents.pin_to = "sonnet"
   Would have moved 2 agents to claude-sonnet-5-6: an estimated $4.00 instead of $15.00.
   Would have stopped 1 agent that cost $5.00.
 
-    [subagents]
-    pin_to = "sonnet"
+  Add at the top:
+    subagents.pin_to = "sonnet"
   Would have moved 1 agent to claude-sonnet-5-6: an estimated $2.00 instead of $10.00.
 
+  Add at the top:
     banned = ["opus-4-7"]
   Would have stopped 1 main-thread response that cost $5.00.
 "#;

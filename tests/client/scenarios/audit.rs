@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use modelgate_client_tests::script::{MAIN, Step, agent, bash, cue, workflow};
+use modelgate_client_tests::script::{
+    MAIN, Step, agent, bash, cue, forked_skill_file, skill, workflow,
+};
 use modelgate_client_tests::{Exchange, Sandbox, Session};
 use serde_json::Value;
 
@@ -10,6 +12,7 @@ use crate::{ALLOWED, BANNED};
 
 scenarios! {
     totals_equal_what_the_api_served,
+    a_typed_forked_skill_is_a_prompt_and_a_called_one_is_not,
 }
 
 const COLUMNS: [&str; 5] =
@@ -64,4 +67,17 @@ fn totals_equal_what_the_api_served() {
 
     let expected = served(runs.into_iter().flat_map(|run| run.exchanges));
     assert_eq!(audited(&sandbox), expected);
+}
+
+fn a_typed_forked_skill_is_a_prompt_and_a_called_one_is_not() {
+    let sandbox = Sandbox::bare();
+    sandbox.write("project/.claude/skills/side/SKILL.md", &forked_skill_file(""));
+    let calls = [agent(&cue("child")).with("model", "haiku"), skill("side", &cue("called"))];
+    let run = Session::on("sonnet")
+        .prompts(&[&cue(MAIN), &format!("/side {}", cue("typed"))])
+        .script(MAIN, calls.map(|call| call.turn()))
+        .run(&sandbox);
+    assert_eq!(["child", "called", "typed"].map(|script| run.started(script)), [1; 3], "{run}");
+    let report: Value = serde_json::from_str(&sandbox.modelgate(&["audit", "--json"])).unwrap();
+    assert_eq!(report["costliest_sessions"][0]["largest_fan_out"]["agents"], 2, "{run}");
 }
