@@ -66,6 +66,8 @@ $ x=$(export ANTHROPIC_MODEL=claude-opus-4-7); claude -p hi
 $ bash -c 'export ANTHROPIC_MODEL=claude-opus-4-7'; claude -p hi
 $ ANTHROPIC_MODEL=claude-opus-4-7 ls; claude
 $ ANTHROPIC_MODEL=claude-opus-4-7; claude
+$ set -a; . ./.env; set +a; ANTHROPIC_MODEL=claude-opus-4-7; claude
+$ (set -a); set -euo pipefail; ANTHROPIC_MODEL=claude-opus-4-7; claude
 $ ./scripts/ask-claude -m \"why was claude-opus-4-7 banned?\"";
     all(&[], posix, |command| bash(command).policy(BAN));
     let powershell = "$ $env:ANTHROPIC_MODEL = 'opus-4-7'; $env:ANTHROPIC_MODEL = $null; claude
@@ -99,6 +101,8 @@ fn the_client_inherits_the_default_and_is_judged_by_it() {
         "claude 'fix it'",
         "git diff | timeout 60 claude",
         "sudo -u me nice -n 5 claude",
+        "sudo -E claude -p hi",
+        "flock /tmp/lock -c 'claude -p hi'",
         "tmux new -d -s w claude",
         "find . -exec claude -p {} \\;",
         "uv run claude --print hi",
@@ -130,6 +134,7 @@ fn a_default_that_may_not_apply_is_only_an_advisory() {
     for command in [
         "repoClaude -s",
         "cargo test claude -p core",
+        "sudo -E claude 'fix it'",
         "claude --continue",
         "claude -r 1 -p x",
         "claude --agent unseen",
@@ -138,6 +143,26 @@ fn a_default_that_may_not_apply_is_only_an_advisory() {
     ] {
         assert_eq!(by_default(bash(command), "fable").verdict(), Verdict::Advisory, "{command}");
     }
+}
+
+#[test]
+fn the_default_model_variable_counts_where_nothing_else_names_a_model() {
+    let inherited = |command| bash(command).var("ANTHROPIC_DEFAULT_MODEL", "fable");
+    assert_eq!(inherited("claude -p x").verdict(), Verdict::Block);
+    assert_eq!(inherited("claude --continue").verdict(), Verdict::Advisory);
+    assert_eq!(inherited("ANTHROPIC_MODEL=haiku claude").verdict(), Verdict::Pass);
+    assert_eq!(by_default(inherited("claude"), "haiku").verdict(), Verdict::Pass);
+    assert_eq!(by_default(inherited("claude --model default"), "haiku").verdict(), Verdict::Block);
+    let settings = json!({"env": {"ANTHROPIC_DEFAULT_MODEL": "haiku"}});
+    assert_eq!(inherited("claude").file(SETTINGS, settings).verdict(), Verdict::Pass);
+}
+
+#[test]
+fn a_model_that_cannot_be_read_may_be_any_that_the_command_spells_out() {
+    let command = "for m in claude-{sonnet,fable}-5; do claude -p x --model $m; done";
+    assert_eq!(bash(command).verdict(), Verdict::Block);
+    let piped = bash("echo opus | xargs claude -p x --model").policy(BAN);
+    assert_eq!(piped.var("ANTHROPIC_DEFAULT_OPUS_MODEL", OLD_OPUS).codes(), [BannedTarget]);
 }
 
 #[test]

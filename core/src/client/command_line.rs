@@ -33,6 +33,8 @@ pub(crate) struct CommandLine<'a> {
     pub settings: Option<&'a str>,
     /// `--agent`.
     pub agent: Option<&'a str>,
+    /// `--agents`: JSON that defines agents.
+    pub agents: Option<&'a str>,
     /// The option that keeps the user's hooks and mods from loading.
     pub skips_hooks: Option<&'static str>,
     /// Whether the configured model may be passed over, as it is for a session that is resumed.
@@ -58,6 +60,7 @@ impl<'a> CommandLine<'a> {
                 "--fallback-model" => line.fallbacks = Some(value()),
                 "--settings" => line.settings = Some(value()),
                 "--agent" => line.agent = Some(value()),
+                "--agents" => line.agents = Some(value()),
                 // Free text, which may look like an option.
                 "--system-prompt" | "--append-system-prompt" => _ = value(),
                 "--bare" => line.skips_hooks = Some("--bare"),
@@ -90,10 +93,13 @@ fn likeness(option: &str, next: Option<&str>) -> Likeness {
     let next = next.unwrap_or_default();
     let is_port =
         !next.is_empty() && next.chars().all(|it| it.is_ascii_digit() || ":.".contains(it));
+    let is_data = next.starts_with(['{', '[']) && next.contains(':');
     match option {
         "-m" if !next.is_empty() && !next.contains(' ') => Likeness::Strong,
+        // A port is for `ssh` or `docker`, and JSON is a patch for `kubectl`.
+        "-p" if is_port || is_data => Likeness::None,
         "-p" | "--print" if next.contains(' ') => Likeness::Strong,
-        "-p" if !is_port => Likeness::Some,
+        "-p" => Likeness::Some,
         _ if is_in(OWN_OPTIONS, option) => Likeness::Strong,
         _ if is_in(COMMON_OPTIONS, option) => Likeness::Some,
         _ => Likeness::None,

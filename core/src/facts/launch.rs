@@ -12,12 +12,14 @@ use crate::host::text::is_in;
 use crate::host::{Host, read_text};
 use crate::model::seat::{SEAT_VARIABLE, Seat};
 use crate::model::{FAMILIES, ModelId};
-use std::cell::{LazyCell, RefCell};
-use std::collections::BTreeMap;
+use std::cell::{Cell, LazyCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// The variable that names a session's model.
 pub const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
+/// The variable that names it where nothing else does, not even the `model` setting.
+const LAST_RESORT_VARIABLE: &str = "ANTHROPIC_DEFAULT_MODEL";
 /// Words that a program often follows, as in `uv run` and `find -exec`.
 const BEFORE_A_PROGRAM: &str = "run exec dlx -exec -execdir --";
 /// What it takes to work out one model, apart from the length of its name.
@@ -57,27 +59,105 @@ pub(super) fn launches(
     if !mentions_claude(script) {
         return Ok(Vec::new());
     }
-    let (host, effort, found) = (catalog.host(), Effort::default(), RefCell::default());
+    let (host, effort, found) = (catalog.host(), &Effort::default(), RefCell::default());
     let configured = LazyCell::new(|| Configured::of(&Settings::load(host, catalog.places())));
-    let visit = |command: &Command| {
-        let Some(is_client) = launcher(command.program) else { return Ok(false) };
-        effort.spend(command.arguments.iter().map(|word| 4 + word.len() / 32).sum())?;
-        // PowerShell's `claude = 1` is a key of a table.
-        let line = CommandLine::parse(command.arguments)
-            .filter(|_| command.arguments.first().is_none_or(|it| it != "="));
-        let Some(line) = line.filter(|line| is_started(command, line)) else {
-            return Ok(command.place == Place::Program);
+    let names_client = LazyCell::new(|| names_client(script));
+    let has_unread = &Cell::new(false);
+    let read = |spelt: &BTreeSet<String>| {
+        let visit = |command: &Command| {
+            let is_client = launcher(command.program);
+            let is_unread = command.program.is_empty() && command.place == Place::Program;
+            if is_client.is_none() && !(is_unread && *names_client) {
+                return Ok(false);
+            }
+            effort.spend(command.arguments.iter().map(|word| 4 + word.len() / 32).sum())?;
+            let Some((line, certainty)) = started(command) else {
+                return Ok(!is_unread && command.place == Place::Program);
+            };
+            let (is_client, found) = (is_client == Some(true), &found);
+            let session = Session {
+                command,
+                line,
+                certainty,
+                is_client,
+                cwd,
+                catalog,
+                effort,
+                spelt,
+                has_unread,
+                found,
+            };
+            session.read(&configured).map(|()| !is_unread && certainty == Certainty::Sure)
         };
-        let session =
-            Session { command, line, is_client, cwd, catalog, effort: &effort, found: &found };
-        session.read(&configured).map(|()| true)
+        let mut shell = Shell::new(effort, &visit);
+        let others = [MODEL_VARIABLE, LAST_RESORT_VARIABLE].map(str::to_owned);
+        for name in FAMILIES.map(remap_variable).into_iter().chain(others) {
+            if let Some(value) = host.var(&name) {
+                shell.assign(&format!("{name}={value}"), "export")?;
+            }
+        }
+        shell.read(script, dialect, None).map(|()| shell.words)
     };
-    let mut shell = Shell::new(&effort, &visit);
-    for name in FAMILIES.map(remap_variable).into_iter().chain([MODEL_VARIABLE.to_owned()]) {
-        host.var(&name).map(|value| shell.export(&name, &value)).transpose()?;
+    let words = read(&BTreeSet::new())?;
+    // The word that a launch gets may come after it, so this takes a second reading.
+    if has_unread.get() {
+        let spelt = models_among(&words, effort)?;
+        if !spelt.is_empty() {
+            read(&spelt)?;
+        }
     }
-    shell.read(script, dialect, None)?;
     Ok(found.take())
+}
+
+/// The models that `words` spell out, alone or in a list such as `{fable,sonnet}`.
+fn models_among(words: &[String], effort: &Effort) -> Result<BTreeSet<String>, Limit> {
+    let mut models = BTreeSet::new();
+    for word in BTreeSet::from_iter(words) {
+        let word = word.replace("\\n", "\n");
+        let may_be_prose = word.contains(char::is_whitespace);
+        let mut listed = Vec::new();
+        for piece in pieces(&word) {
+            effort.spend(STEPS_PER_MODEL + piece.len())?;
+            if names_model(piece) {
+                listed.push(piece.to_owned());
+            } else if may_be_prose {
+                listed.clear();
+                break;
+            }
+        }
+        models.extend(listed);
+    }
+    Ok(models)
+}
+
+/// The runs of characters that a model's id or a path is made of.
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric() && !"-_./@".contains(it))
+        .filter(|piece| !piece.is_empty())
+}
+
+/// A file or a folder that is named after a model is none.
+fn names_model(word: &str) -> bool {
+    let has_ending =
+        word.rsplit_once('.').is_some_and(|(_, it)| it.chars().all(char::is_alphabetic));
+    let is_path = has_ending || (word.contains('/') && !word.contains("anthropic"));
+    !is_path && is_whole(word) && ModelId::new(word).model().is_some()
+}
+
+/// What the reader cannot follow leaves a gap in a name, or a placeholder such as `{}`.
+fn is_whole(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|it| it.is_alphanumeric() || "-_./@:[]".contains(it))
+        && !name.ends_with('-')
+        && !name.contains("--")
+}
+
+/// Whether `claude` stands in the text other than in a model's id or in `.claude`.
+fn names_client(script: &str) -> bool {
+    let script = script.to_ascii_lowercase();
+    script.split("claude").zip(script.split("claude").skip(1)).any(|(before, after)| {
+        !before.ends_with('.') && (!after.starts_with('-') || after.starts_with("-code"))
+    })
 }
 
 /// Most commands do not, and they are not read at all. Quotes and escapes may stand in the word.
@@ -100,21 +180,59 @@ fn launcher(program: &str) -> Option<bool> {
     (is_client || is_script).then_some(is_client)
 }
 
-/// Among another program's arguments, `claude` may as well be a folder, a user or a branch.
-fn is_started(command: &Command, line: &CommandLine) -> bool {
-    let is_given_model = command.sets(MODEL_VARIABLE) || command.sets(SEAT_VARIABLE);
-    let has_option_next = command.arguments.first().is_some_and(|next| next.starts_with('-'));
-    match command.place {
-        Place::Program => true,
-        Place::Argument => line.likeness > Likeness::None || is_given_model,
-        Place::Name => line.model.is_some() && has_option_next,
-    }
+/// How sure it is that a word starts a session. A model that the command names is judged anyway.
+#[derive(Clone, Copy, PartialEq)]
+enum Certainty {
+    Sure,
+    /// The configured default is an advisory.
+    Likely,
+    /// The configured default is left out.
+    Possible,
+}
+
+/// Away from the start of a command, `claude` may as well be a folder, a user or a branch.
+fn started<'a>(command: &Command<'a>) -> Option<(CommandLine<'a>, Certainty)> {
+    let arguments = match command.arguments {
+        // A program such as `npm` keeps this for itself, and passes on the rest.
+        [dashes, rest @ ..] if dashes == "--" && command.place != Place::Program => rest,
+        all => all,
+    };
+    let line = CommandLine::parse(arguments)?;
+    let next = arguments.first().map_or("", String::as_str);
+    let (is_option_next, is_prose_next) = (next.starts_with('-'), next.contains(' '));
+    let is_like = line.likeness > Likeness::None;
+    let is_strong = line.likeness == Likeness::Strong;
+    let is_given_model =
+        [MODEL_VARIABLE, LAST_RESORT_VARIABLE, SEAT_VARIABLE].iter().any(|it| command.sets(it));
+    let certainty = match command.place {
+        // A program that cannot be read. One that is given a file is more likely an interpreter.
+        _ if command.program.is_empty() => {
+            let is_file_next = next.contains(['.', '/']) && !is_option_next && !is_prose_next;
+            (line.model.is_some() && !is_file_next).then_some(Certainty::Possible)?
+        }
+        Place::Program => Certainty::Sure,
+        Place::Guess if is_option_next && (is_strong || (is_like && arguments.len() > 1)) => {
+            Certainty::Sure
+        }
+        Place::Guess if is_prose_next || (is_option_next && is_like) => Certainty::Likely,
+        Place::Guess => Certainty::Possible,
+        Place::Argument if !is_like && !is_given_model => return None,
+        Place::Argument if is_strong || is_in(BEFORE_A_PROGRAM, command.previous) => {
+            Certainty::Sure
+        }
+        Place::Argument => Certainty::Likely,
+        Place::Name if line.model.is_none() => return None,
+        Place::Name if is_option_next => Certainty::Sure,
+        Place::Name => is_prose_next.then_some(Certainty::Possible)?,
+    };
+    Some((line, certainty))
 }
 
 /// What the settings files say about a new session.
 struct Configured {
     /// Without regard to the variables of this process.
     model: Option<String>,
+    last_resort: Option<String>,
     fallbacks: Vec<String>,
 }
 
@@ -125,6 +243,7 @@ impl Configured {
         let fallbacks = fallbacks.into_iter().flat_map(|it| it.items().into_iter().chain([it]));
         Self {
             model: model.and_then(|(value, _)| value.name()),
+            last_resort: settings.get(&["env", LAST_RESORT_VARIABLE]).and_then(|(it, _)| it.name()),
             fallbacks: fallbacks.filter_map(Json::name).collect(),
         }
     }
@@ -134,10 +253,14 @@ impl Configured {
 struct Session<'a> {
     command: &'a Command<'a>,
     line: CommandLine<'a>,
+    certainty: Certainty,
     is_client: bool,
     cwd: Option<&'a Path>,
     catalog: &'a Catalog<'a>,
     effort: &'a Effort,
+    /// The models that the whole text spells out, which a name that cannot be read may stand for.
+    spelt: &'a BTreeSet<String>,
+    has_unread: &'a Cell<bool>,
     found: &'a RefCell<Vec<Launch>>,
 }
 
@@ -157,10 +280,7 @@ impl Session<'_> {
         }
         unguarded = unguarded
             .or(setting(&["disableAllHooks"]).filter(|it| it.is_true()).map(|_| "disableAllHooks"));
-        let is_launch_sure = self.command.place == Place::Program
-            || self.line.likeness == Likeness::Strong
-            || is_in(BEFORE_A_PROGRAM, self.command.previous);
-        let is_default_sure = is_launch_sure
+        let is_default_sure = self.certainty == Certainty::Sure
             && (self.is_client || unguarded.is_some())
             && !self.line.may_skip_default
             && self.line.agent.is_none()
@@ -168,18 +288,29 @@ impl Session<'_> {
             && self.command.exported(CONFIG_VARIABLE)? == [None];
         let by_default = if is_default_sure { Source::Default } else { Source::LikelyDefault };
 
-        let of_agent = || {
-            self.catalog.agent(self.line.agent?)?.header.model.clone().filter(|it| it != "inherit")
+        let source_of = |variable, value: &Option<String>| {
+            if *value == self.catalog.host().var(variable) { by_default } else { Source::Call }
         };
-        let named = self.line.model.map(str::to_owned).or_else(of_agent);
+
+        let named = self.line.model.map(str::to_owned).or_else(|| self.agent_model());
         let named = named.or_else(|| setting(&["env", MODEL_VARIABLE])?.name());
         for value in self.command.exported(MODEL_VARIABLE)? {
-            let is_inherited = named.is_none() && value == self.catalog.host().var(MODEL_VARIABLE);
-            match (named.clone().or(value), setting(&["model"]).and_then(Json::name)) {
-                (Some(name), _) if is_inherited => self.add_model(&name, by_default)?,
-                (Some(name), _) | (None, Some(name)) => self.add_model(&name, Source::Call)?,
-                (None, None) => {
-                    self.add_model(configured.model.as_deref().unwrap_or_default(), by_default)?
+            let source = source_of(MODEL_VARIABLE, &value);
+            let chosen = (named.clone().zip(Some(Source::Call)))
+                .or(value.zip(Some(source)))
+                .or_else(|| setting(&["model"])?.name().zip(Some(Source::Call)))
+                .or_else(|| configured.model.clone().zip(Some(by_default)));
+            if let Some((name, source)) = chosen.filter(|(name, _)| name != "default") {
+                self.add_model(&name, source)?;
+            } else if let Some(name) = setting(&["env", LAST_RESORT_VARIABLE]).and_then(Json::name)
+            {
+                self.add_model(&name, Source::Call)?;
+            } else if let Some(name) = &configured.last_resort {
+                self.add_model(name, by_default)?;
+            } else {
+                for value in self.command.exported(LAST_RESORT_VARIABLE)? {
+                    let source = source_of(LAST_RESORT_VARIABLE, &value);
+                    value.map_or(Ok(()), |name| self.add_model(&name, source))?;
                 }
             }
         }
@@ -202,6 +333,16 @@ impl Session<'_> {
         self.add(Launch::Unguarded(cause))
     }
 
+    /// The model of `--agent`. A definition in `--agents` hides one in a file.
+    fn agent_model(&self) -> Option<String> {
+        let name = self.line.agent?;
+        let model = match self.line.agents.and_then(|it| Json::parse(it).ok()?.get(name)) {
+            Some(definition) => definition.get("model")?.name(),
+            None => self.catalog.agent(name)?.header.model.clone(),
+        };
+        model.filter(|it| it != "inherit")
+    }
+
     /// The JSON of `--settings`, if it can be had.
     fn settings(&self) -> Result<Option<String>, Limit> {
         let Some(given) = self.line.settings else { return Ok(None) };
@@ -214,6 +355,17 @@ impl Session<'_> {
 
     fn add_model(&self, name: &str, source: Source) -> Result<(), Limit> {
         self.effort.spend(name.len())?;
+        if source == Source::LikelyDefault && self.certainty == Certainty::Possible {
+            return Ok(());
+        }
+        if source == Source::Call && !is_whole(name) {
+            self.has_unread.set(true);
+            for word in self.spelt {
+                if !self.command.has_dropped(word)? {
+                    self.add_model(word, source)?;
+                }
+            }
+        }
         // A name is empty, or ends in a dash, where a variable in it cannot be seen.
         let is_unseen = name.is_empty() || name.ends_with('-');
         if is_unseen || name == "default" || name.trim().contains(char::is_whitespace) {
@@ -251,6 +403,8 @@ pub fn launched_model(name: &str, var: impl Fn(&str) -> Option<String>) -> Model
 
 /// The model of a session that is launched without one, if any is configured.
 pub fn default_model(host: &dyn Host, settings: &Settings) -> Option<ModelId> {
-    let name = host.var(MODEL_VARIABLE).or_else(|| Configured::of(settings).model)?;
+    let Configured { model, last_resort, .. } = Configured::of(settings);
+    let name = host.var(MODEL_VARIABLE).or(model).or(last_resort);
+    let name = name.or_else(|| host.var(LAST_RESORT_VARIABLE))?;
     Some(launched_model(&name, |name| host.var(name)))
 }

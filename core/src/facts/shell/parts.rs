@@ -1,7 +1,7 @@
 //! The parts of a word: text without its quotes, variables and substitutions.
 
 use super::tokens::{Lexer, Token};
-use super::{BYTES_PER_STEP, Dialect, MOST_NESTING, STEPS_PER_WORD};
+use super::{BYTES_PER_STEP, MOST_NESTING, Result, STEPS_PER_WORD};
 use crate::host::limit::Limit;
 use unscanny::Scanner;
 
@@ -16,22 +16,20 @@ pub(super) enum Part<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn word(&mut self) -> Result<Vec<Part<'a>>, Limit> {
+    pub fn word(&mut self) -> Result<Vec<Part<'a>>> {
         self.skip_blanks()?;
         self.parts("", false)
     }
 
     /// The parts up to `end`. With none, up to the end of the word or, `in_quotes`, of the text.
-    pub fn parts(&mut self, end: &str, in_quotes: bool) -> Result<Vec<Part<'a>>, Limit> {
-        let (mut parts, is_posix) = (Vec::new(), self.is_posix());
+    pub fn parts(&mut self, end: &str, in_quotes: bool) -> Result<Vec<Part<'a>>> {
+        let (mut parts, is_posix) = (Vec::new(), self.dialect.is_posix());
         let escape = if is_posix { '\\' } else { '`' };
         while !(end.is_empty() && !in_quotes && self.ends_word(self.text.after())) {
             self.effort.spend(STEPS_PER_WORD)?;
+            let is_end = !end.is_empty() && self.text.eat_if(end);
             // PowerShell writes a quote twice to mean it once.
-            if !end.is_empty()
-                && self.text.eat_if(end)
-                && (is_posix || !self.text.at(end) || !in_quotes)
-            {
+            if is_end && (is_posix || !in_quotes || !self.text.at(end)) {
                 break;
             }
             let start = self.text.cursor();
@@ -57,11 +55,8 @@ impl<'a> Lexer<'a> {
                     }
                 }
                 _ => {
-                    self.text.eat_while(|next: char| {
-                        next.is_alphanumeric()
-                            || "-_./=:".contains(next)
-                            || (in_quotes && next == ' ')
-                    });
+                    let plain = if in_quotes { "-_./=: " } else { "-_./=:" };
+                    self.text.eat_while(|it: char| it.is_alphanumeric() || plain.contains(it));
                     Part::Text(self.text.from(start))
                 }
             });
@@ -70,7 +65,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn escaped(&mut self, end: &str, in_quotes: bool) -> Part<'a> {
-        let (start, has_codes) = (self.text.cursor(), end == "'" || !self.is_posix());
+        let (start, has_codes) = (self.text.cursor(), end == "'" || !self.dialect.is_posix());
         if in_quotes && !has_codes && !self.text.at(['$', '`', '"', '\\', '\n']) {
             return Part::Text("\\");
         }
@@ -82,19 +77,17 @@ impl<'a> Lexer<'a> {
     }
 
     /// What follows a `$`.
-    fn expansion(&mut self, in_quotes: bool) -> Result<Part<'a>, Limit> {
-        if self.is_posix() && self.is_at_sum() {
+    fn expansion(&mut self, in_quotes: bool) -> Result<Part<'a>> {
+        let is_posix = self.dialect.is_posix();
+        if is_posix && self.is_at_sum() {
             return Ok(Part::Variable("", "", self.nested(|lexer| lexer.parts("))", false))?));
         }
-        Ok(match self.eat(if in_quotes || !self.is_posix() { "( {" } else { "( { '" }) {
+        Ok(match self.eat(if in_quotes || !is_posix { "( {" } else { "( { '" }) {
             Some("(") => Part::Output(self.enclosed()?),
             Some("{") => {
                 let (name, operator) = (self.name(), self.eat(":- := :+ :? - = [@] [*] / % # [ :"));
-                Part::Variable(
-                    name,
-                    operator.unwrap_or_default(),
-                    self.nested(|lexer| lexer.parts("}", false))?,
-                )
+                let operand = self.nested(|lexer| lexer.parts("}", false))?;
+                Part::Variable(name, operator.unwrap_or_default(), operand)
             }
             Some(_) => Part::Quoted(self.parts("'", true)?),
             None => Part::Variable(self.name(), "", Vec::new()),
@@ -102,14 +95,11 @@ impl<'a> Lexer<'a> {
     }
 
     /// The tokens after a `(`.
-    pub fn enclosed(&mut self) -> Result<Vec<Token<'a>>, Limit> {
+    pub fn enclosed(&mut self) -> Result<Vec<Token<'a>>> {
         self.nested(|lexer| lexer.tokens(true))
     }
 
-    pub fn nested<T>(
-        &mut self,
-        read: impl FnOnce(&mut Self) -> Result<T, Limit>,
-    ) -> Result<T, Limit> {
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
         let result = if self.depth > MOST_NESTING { Err(Limit::Effort) } else { read(self) };
         self.depth -= 1;
@@ -117,18 +107,14 @@ impl<'a> Lexer<'a> {
     }
 
     /// Reads `text`, and then goes on from where it was.
-    pub fn within<T>(
-        &mut self,
-        text: &'a str,
-        read: impl FnOnce(&mut Self) -> Result<T, Limit>,
-    ) -> Result<T, Limit> {
+    pub fn within<T>(&mut self, text: &'a str, read: fn(&mut Self) -> Result<T>) -> Result<T> {
         self.effort.spend(text.len() / BYTES_PER_STEP)?;
         Self { text: Scanner::new(text), heredocs: Vec::new(), ..*self }.nested(read)
     }
 
     /// Skips spaces, comments and escaped line breaks. False at the end of the text.
-    pub fn skip_blanks(&mut self) -> Result<bool, Limit> {
-        let others = if self.is_posix() { "# \\\n" } else { "# `\n <# ," };
+    pub fn skip_blanks(&mut self) -> Result<bool> {
+        let others = if self.dialect.is_posix() { "# \\\n" } else { "# `\n <# ," };
         loop {
             self.effort.spend(STEPS_PER_WORD)?;
             self.text.eat_while([' ', '\t']);
@@ -143,7 +129,7 @@ impl<'a> Lexer<'a> {
 
     /// In PowerShell `a,b` is one argument, but `'a','b'` is two values.
     fn ends_word(&self, rest: &str) -> bool {
-        let ends = if self.is_posix() { " \t\n;&|<>()" } else { " \t\n;&|<>){}," };
+        let ends = if self.dialect.is_posix() { " \t\n;&|<>()" } else { " \t\n;&|<>){}," };
         let is_inner_comma =
             rest.strip_prefix(',').is_some_and(|it| it.starts_with(char::is_alphanumeric));
         rest.chars().next().is_none_or(|next| ends.contains(next)) && !is_inner_comma
@@ -167,13 +153,13 @@ impl<'a> Lexer<'a> {
     }
 
     /// The next word as it is written.
-    pub fn skip_word(&mut self) -> Result<&'a str, Limit> {
+    pub fn skip_word(&mut self) -> Result<&'a str> {
         let start = self.text.cursor();
         self.word().map(|_| self.text.from(start).trim())
     }
 
     pub fn name(&mut self) -> &'a str {
-        let others = if self.is_posix() { "_" } else { "_:" };
+        let others = if self.dialect.is_posix() { "_" } else { "_:" };
         self.text.eat_while(|next: char| next.is_ascii_alphanumeric() || others.contains(next))
     }
 
@@ -182,9 +168,5 @@ impl<'a> Lexer<'a> {
         let before = self.text.after().split(end).next().unwrap_or_default();
         self.text.jump(self.text.cursor() + before.len() + end.len());
         before
-    }
-
-    pub fn is_posix(&self) -> bool {
-        self.dialect == Dialect::Posix
     }
 }

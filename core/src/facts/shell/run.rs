@@ -3,16 +3,18 @@
 use super::programs::Command;
 use super::tokens::{Break, Lexer, Token};
 use super::words::{Choices, Variable, only, steps};
-use super::{BYTES_PER_STEP, Dialect};
-use crate::host::limit::{Effort, Limit};
+use super::{BYTES_PER_STEP, Dialect, Result};
+use crate::host::limit::Effort;
 use unscanny::Scanner;
 
 /// Gets each word that may be a program, and says whether the words after it are its arguments.
-type Visit<'a> = &'a dyn Fn(&Command) -> Result<bool, Limit>;
+type Visit<'a> = &'a dyn Fn(&Command) -> Result<bool>;
 
 pub(crate) struct Shell<'a> {
     /// In the order that they were set, so a scope ends by cutting the list.
     pub(super) variables: Vec<Variable>,
+    /// Every word and here-document so far, whatever became of it.
+    pub words: Vec<String>,
     pub(super) dialect: Dialect,
     pub(super) visit: Visit<'a>,
     pub(super) effort: &'a Effort,
@@ -21,19 +23,10 @@ pub(crate) struct Shell<'a> {
 
 impl<'a> Shell<'a> {
     pub fn new(effort: &'a Effort, visit: Visit<'a>) -> Self {
-        Self { variables: Vec::new(), dialect: Dialect::Posix, visit, effort, depth: 0 }
+        Self { variables: vec![], words: vec![], dialect: Dialect::Posix, visit, effort, depth: 0 }
     }
 
-    pub fn export(&mut self, name: &str, value: &str) -> Result<(), Limit> {
-        self.store(name, "export", only(value))
-    }
-
-    pub fn read(
-        &mut self,
-        text: &str,
-        dialect: Dialect,
-        input: Option<Choices>,
-    ) -> Result<(), Limit> {
+    pub fn read(&mut self, text: &str, dialect: Dialect, input: Option<Choices>) -> Result<()> {
         self.effort.spend(2 * text.len() / BYTES_PER_STEP + input.as_deref().map_or(0, steps))?;
         let (text, depth, effort) = (text.replace("\r\n", "\n"), self.depth, self.effort);
         let lexer = Lexer { text: Scanner::new(&text), dialect, depth, effort, heredocs: vec![] };
@@ -49,47 +42,41 @@ impl<'a> Shell<'a> {
         tokens: &[Token],
         mut piped: Option<Choices>,
         is_subshell: bool,
-    ) -> Result<Choices, Limit> {
+    ) -> Result<Choices> {
         self.depth += 1;
         let (start, mut branches, mut chain) = (self.variables.len(), Vec::new(), None);
-        let (mut printed, mut store) = (vec![vec![]], None);
+        let (mut printed, mut store, mut commands) = (vec![vec![]], None, 0);
         for statement in tokens.split_inclusive(|token| matches!(token, Token::Break(_))) {
             let (mut words, mut input, mut end) = (Vec::new(), piped.take(), Break::End);
             for token in statement {
                 match token {
                     Token::Word(parts) => words.push(self.words(parts)?),
                     Token::Aside(parts) => _ = self.joined(parts)?,
-                    Token::Input(text) => {
-                        input = text.get().map(|it| self.joined(it)).transpose()?
-                    }
+                    Token::Input(text) => input = Some(self.joined(text.get_or_init(Vec::new))?),
                     Token::Subshell(inner) => printed = self.run(inner, input.take(), true)?,
-                    Token::Store(name, operator) => {
-                        (store, printed) = (Some((name, operator)), vec![vec![]])
-                    }
+                    Token::Store(name, how) => (store, printed) = (Some((name, how)), vec![vec![]]),
                     Token::Break(kind) => end = *kind,
                     // PowerShell gathers the values of several lines into one array.
                     Token::Values => words.push(printed.clone()),
                 }
             }
-            if !words.is_empty() {
+            self.words.extend(words.iter().chain(&input).flatten().flatten().cloned());
+            if statement.iter().any(|token| matches!(token, Token::Values)) {
                 printed = self.combine(&words)?;
-            }
-            if !words.is_empty() && !statement.iter().any(|token| matches!(token, Token::Values)) {
+            } else if !words.is_empty() {
                 let mut other_choices = None;
+                printed = self.combine(&words)?;
                 for words in &mut printed {
                     *words = self.command(words, input.as_ref())?;
                     other_choices.get_or_insert(self.variables.len());
                 }
                 self.end_branch(other_choices)?;
+                commands += 1;
             }
             if end == Break::Pipe {
                 piped = Some(std::mem::replace(&mut printed, vec![vec![]]));
-            } else if let Some((name, operator)) = store.take() {
-                self.store(name, operator, std::mem::replace(&mut printed, vec![vec![]]))?;
-            }
-            if let Some(items) = input.filter(|_| end == Break::Open) {
-                // PowerShell hands each piped item to the block as `$_`.
-                self.store("_", "in", items)?;
+            } else if let Some((name, how)) = store.take() {
+                self.store(name, how, std::mem::replace(&mut printed, vec![vec![]]))?;
             }
             // After `a && b=1`, `b` is sure only for as long as the chain goes on.
             self.end_branch(chain.take_if(|_| !matches!(end, Break::And | Break::Pipe)))?;
@@ -107,7 +94,11 @@ impl<'a> Shell<'a> {
                 _ => {}
             }
         }
-        self.variables.truncate(if is_subshell { start } else { usize::MAX });
+        if is_subshell {
+            self.variables.truncate(start);
+            // What an earlier command prints is not seen, so the output may be anything.
+            printed.extend((commands > 1 && printed != only("")).then(Vec::new));
+        }
         self.depth -= 1;
         Ok(printed)
     }

@@ -1,8 +1,8 @@
 //! Shell text as tokens. Any text gives some, so a mistake in one line hides no other.
 
-use super::Dialect;
 use super::parts::Part;
-use crate::host::limit::{Effort, Limit};
+use super::{Dialect, Result};
+use crate::host::limit::Effort;
 use Break::{And, Close, Else, End, Open, Or, Pipe};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -51,21 +51,21 @@ const KEYWORDS: &str =
 
 impl<'a> Lexer<'a> {
     /// The tokens up to the end of the text or, if they are `enclosed`, up to their `)`.
-    pub fn tokens(&mut self, enclosed: bool) -> Result<Vec<Token<'a>>, Limit> {
+    pub fn tokens(&mut self, enclosed: bool) -> Result<Vec<Token<'a>>> {
         let (mut tokens, mut open_cases) = (Vec::new(), 0);
-        let brackets = if self.is_posix() { "() (" } else { "{ }" };
+        let brackets = if self.dialect.is_posix() { "() (" } else { "{ }" };
         while self.skip_blanks()? {
             let is_first = matches!(tokens.last(), None | Some(Token::Break(_) | Token::Store(..)));
             let goes_on = matches!(tokens.last(), Some(Token::Break(Pipe | And | Or)));
             let dialect = self.dialect;
             let opening = match dialect {
-                Dialect::Posix if is_first && let Some(keyword) = self.eat_word(KEYWORDS) => {
+                Dialect::PowerShell if is_first => self.powershell_opening()?,
+                Dialect::PowerShell | Dialect::Cmd => Vec::new(),
+                _ if is_first && let Some(keyword) = self.eat_word(KEYWORDS) => {
                     open_cases += i32::from(keyword == "case") - i32::from(keyword == "esac");
                     self.keyword(keyword)?
                 }
-                Dialect::Posix => self.array_or_sum()?,
-                Dialect::PowerShell if is_first => self.powershell_opening()?,
-                _ => Vec::new(),
+                _ => self.array_or_sum()?,
             };
             if !opening.is_empty() {
                 tokens.extend(opening);
@@ -81,10 +81,8 @@ impl<'a> Lexer<'a> {
                 ")" if enclosed && open_cases <= 0 => break,
                 // What came before was a pattern of a `case`, or the name of a function.
                 ")" | "()" => {
-                    while tokens
-                        .pop_if(|it| matches!(it, Token::Word(_) | Token::Break(Pipe)))
-                        .is_some()
-                    {}
+                    let is_name = |it: &mut _| matches!(it, Token::Word(_) | Token::Break(Pipe));
+                    while tokens.pop_if(is_name).is_some() {}
                     Token::Break(End)
                 }
                 ";;" => Token::Break(Else),
@@ -112,7 +110,7 @@ impl<'a> Lexer<'a> {
         Ok(tokens)
     }
 
-    fn keyword(&mut self, keyword: &str) -> Result<Vec<Token<'a>>, Limit> {
+    fn keyword(&mut self, keyword: &str) -> Result<Vec<Token<'a>>> {
         Ok(match keyword {
             "then" | "do" | "{" => vec![Token::Break(Open)],
             "elif" | "fi" | "done" | "esac" | "}" => vec![Token::Break(Close)],
@@ -131,37 +129,38 @@ impl<'a> Lexer<'a> {
     }
 
     /// `name=(a b)`, or `((1 << 2))`. Neither holds a command or a here-document.
-    fn array_or_sum(&mut self) -> Result<Vec<Token<'a>>, Limit> {
+    fn array_or_sum(&mut self) -> Result<Vec<Token<'a>>> {
         if self.is_at_sum() {
             return Ok(vec![Token::Aside(self.parts("))", false)?)]);
         }
         let (start, name) = (self.text, self.name());
-        let Some(operator) = self.eat("=( +=(") else {
+        let Some(operator) = self.eat("= +=").filter(|_| self.text.eat_if('(')) else {
             self.text = start;
             return Ok(Vec::new());
         };
-        let store =
-            [Token::Break(End), Token::Store(name, operator.trim_end_matches('(')), Token::Values];
+        let store = [Token::Break(End), Token::Store(name, operator), Token::Values];
         let items = self.enclosed()?.into_iter().filter(|item| matches!(item, Token::Word(_)));
         Ok(store.into_iter().chain(items).chain([Token::Break(End)]).collect())
     }
 
     /// A statement that begins with a value is no command, unless `&` calls it.
-    fn powershell_opening(&mut self) -> Result<Vec<Token<'a>>, Limit> {
+    /// The key of a table is kept as a variable is.
+    fn powershell_opening(&mut self) -> Result<Vec<Token<'a>>> {
         let start = self.text;
         if self.eat("&").is_some() {
             return Ok(vec![Token::Word(self.word()?)]);
         }
-        let name = self.eat("$").map(|_| self.name());
+        let (sign, name, _) = (self.eat("${ $"), self.name(), self.eat("}"));
         self.skip_blanks()?;
-        if let Some((name, operator)) = name.zip(self.eat("= +=").or_else(|| self.eat_word("in"))) {
+        if let Some(operator) = self.eat("= +=").or_else(|| sign.and_then(|_| self.eat_word("in")))
+        {
             return Ok(vec![Token::Store(name, operator)]);
         }
         self.text = start;
         Ok(Vec::from_iter(start.at(['$', '@', '(', '\'', '"']).then_some(Token::Values)))
     }
 
-    fn read_heredocs(&mut self) -> Result<(), Limit> {
+    fn read_heredocs(&mut self) -> Result<()> {
         for (operator, written, input) in std::mem::take(&mut self.heredocs) {
             let (delimiter, start) = (written.replace(['\'', '"', '\\'], ""), self.text.cursor());
             let text = loop {
@@ -169,19 +168,16 @@ impl<'a> Lexer<'a> {
                 self.text.eat_while(|next| next == '\t' && operator == "<<-");
                 let (text, is_end) = (self.text.from(start), self.text.eat_if(&*delimiter));
                 // Bash also takes `EOF)` for the end of a here-document in a substitution.
-                if self.text.done()
-                    || (is_end && (self.text.eat_if('\n') || (self.depth > 1 && self.text.at(')'))))
-                {
+                let closes = self.depth > 1 && self.text.at(')');
+                if self.text.done() || (is_end && (closes || self.text.eat_if('\n'))) {
                     break text;
                 }
                 self.until("\n");
             };
+            let expand = |lexer: &mut Self| lexer.parts("", true);
             let is_quoted = delimiter != written;
-            let _ = input.set(if is_quoted {
-                vec![Part::Text(text)]
-            } else {
-                self.within(text, |it| it.parts("", true))?
-            });
+            let parts = if is_quoted { vec![Part::Text(text)] } else { self.within(text, expand)? };
+            let _ = input.set(parts);
         }
         Ok(())
     }
