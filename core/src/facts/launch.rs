@@ -204,6 +204,8 @@ fn started<'a>(command: &Command<'a>) -> Option<(CommandLine<'a>, Certainty)> {
     let is_strong = line.likeness == Likeness::Strong;
     let is_given_model =
         [MODEL_VARIABLE, LAST_RESORT_VARIABLE, SEAT_VARIABLE].iter().any(|it| command.sets(it));
+    // As in `sift -c "claude -p"`, where no prefix such as `xargs` comes before it.
+    let may_be_pattern = arguments.len() == 1 && command.previous.is_empty();
     let certainty = match command.place {
         // A program that cannot be read. One that is given a file is more likely an interpreter.
         _ if command.program.is_empty() => {
@@ -211,7 +213,7 @@ fn started<'a>(command: &Command<'a>) -> Option<(CommandLine<'a>, Certainty)> {
             (line.model.is_some() && !is_file_next).then_some(Certainty::Possible)?
         }
         Place::Program => Certainty::Sure,
-        Place::Guess if is_option_next && (is_strong || (is_like && arguments.len() > 1)) => {
+        Place::Guess if is_option_next && (is_strong || (is_like && !may_be_pattern)) => {
             Certainty::Sure
         }
         Place::Guess if is_prose_next || (is_option_next && is_like) => Certainty::Likely,
