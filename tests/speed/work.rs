@@ -47,7 +47,7 @@ impl Bench {
             Runner { is_slow: true, ..self.runner("jq scan of the 2 MB transcript", Path::new("sh"), &["-c", LAST_MODEL, "../small.jsonl"], "claude") },
         ];
         println!("| Work | Median | Empty program | Ratio | Peak memory |\n|---|--:|--:|--:|--:|");
-        for runner in runners {
+        let row = |runner: Runner| {
             let (name, rounds) = (runner.name.clone(), if runner.is_slow { 50 } else { 1000 });
             let timings = race(&mut [runner, empty()], rounds);
             let (work, floor) = (&timings[0], timings[1].median_ms);
@@ -57,6 +57,22 @@ impl Bench {
                 work.median_ms / floor,
                 work.peak_mb
             );
+        };
+        runners.into_iter().for_each(row);
+        Self::evict(&[self.programs.join("modelgate-hook"), self.root.join("empty")]);
+        row(self.call("Ordinary call, paged in again", "small", "Read", read(), "{}"));
+    }
+
+    /// Drops programs from the page cache. They come back in smaller pieces, which cost more to map.
+    fn evict(programs: &[PathBuf]) {
+        for program in programs {
+            let mut dd = Command::new("dd");
+            dd.arg(format!("if={}", program.display())).args([
+                "iflag=nocache",
+                "count=0",
+                "status=none",
+            ]);
+            assert!(dd.status().unwrap().success());
         }
     }
 
