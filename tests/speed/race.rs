@@ -20,7 +20,31 @@ pub struct Timing {
     pub peak_mb: f64,
 }
 
+/// How a program's file lies in the page cache.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cache {
+    /// In large pieces, as after an install.
+    Whole,
+    /// Gone, so that running it brings it back in small pieces, which cost more to map.
+    Evicted,
+}
+
 impl Runner {
+    pub fn prepare(&self, cache: Cache) {
+        let program = self.command.get_program();
+        let mut dd = Command::new("dd");
+        dd.arg(format!("if={}", program.display())).args([
+            "iflag=nocache",
+            "count=0",
+            "status=none",
+        ]);
+        assert!(dd.status().unwrap().success());
+        if cache == Cache::Whole {
+            std::io::copy(&mut std::fs::File::open(program).unwrap(), &mut std::io::sink())
+                .unwrap();
+        }
+    }
+
     fn run(command: &mut Command, stdin: &[u8]) -> (f64, std::process::Output) {
         let start = Instant::now();
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

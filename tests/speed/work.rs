@@ -1,7 +1,7 @@
 //! What is measured.
 
 use crate::corpus;
-use crate::race::{Runner, race};
+use crate::race::{Cache, Runner, Timing, race};
 use modelgate_core::host::limit::{PAYLOAD_BYTES, SCRIPT_CHARS};
 use serde_json::{Value, json};
 use std::fs;
@@ -43,36 +43,28 @@ impl Bench {
             self.cli("doctor", "No problem"),
             self.cli("policy table", "BLOCK"),
             self.cli("sync tracked --check", "In step"),
-            Runner { is_slow: true, ..self.runner("`node -e 0`", Path::new("node"), &["-e", "0"], "") },
-            Runner { is_slow: true, ..self.runner("jq scan of the 2 MB transcript", Path::new("sh"), &["-c", LAST_MODEL, "../small.jsonl"], "claude") },
+            Runner { is_slow: true, ..self.runner("`node -e 0`", &self.root.join("tools/node"), &["-e", "0"], "") },
+            Runner { is_slow: true, ..self.runner("jq scan of the 2 MB transcript", &self.root.join("tools/sh"), &["-c", LAST_MODEL, "../small.jsonl"], "claude") },
         ];
-        println!("| Work | Median | Empty program | Ratio | Peak memory |\n|---|--:|--:|--:|--:|");
-        let row = |runner: Runner| {
+        println!(
+            "| Work | Median | Empty program | Ratio | Ratio once evicted | Peak memory |\n|---|--:|--:|--:|--:|--:|"
+        );
+        for runner in runners {
             let (name, rounds) = (runner.name.clone(), if runner.is_slow { 50 } else { 1000 });
-            let timings = race(&mut [runner, empty()], rounds);
-            let (work, floor) = (&timings[0], timings[1].median_ms);
+            let mut pair = [runner, empty()];
+            let [whole, evicted] = [Cache::Whole, Cache::Evicted].map(|cache| {
+                pair.iter().for_each(|runner| runner.prepare(cache));
+                race(&mut pair, rounds)
+            });
+            let ratio = |timings: &[Timing]| timings[0].median_ms / timings[1].median_ms;
             println!(
-                "| {name} | {:.2} ms | {floor:.2} ms | {:.2}× | {:.1} MB |",
-                work.median_ms,
-                work.median_ms / floor,
-                work.peak_mb
+                "| {name} | {:.2} ms | {:.2} ms | {:.2}× | {:.2}× | {:.1} MB |",
+                whole[0].median_ms,
+                whole[1].median_ms,
+                ratio(&whole),
+                ratio(&evicted),
+                whole[0].peak_mb
             );
-        };
-        runners.into_iter().for_each(row);
-        Self::evict(&[self.programs.join("modelgate-hook"), self.root.join("empty")]);
-        row(self.call("Ordinary call, paged in again", "small", "Read", read(), "{}"));
-    }
-
-    /// Drops programs from the page cache. They come back in smaller pieces, which cost more to map.
-    fn evict(programs: &[PathBuf]) {
-        for program in programs {
-            let mut dd = Command::new("dd");
-            dd.arg(format!("if={}", program.display())).args([
-                "iflag=nocache",
-                "count=0",
-                "status=none",
-            ]);
-            assert!(dd.status().unwrap().success());
         }
     }
 

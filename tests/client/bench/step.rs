@@ -29,14 +29,14 @@ const SIDES: [Side; 7] = [
     Side { name: "An empty Node hook", install: empty_node_hook, review_on: Some("fable") },
     Side { name: "An empty mod", install: empty_mod, review_on: Some("fable") },
     Side { name: "The hook alone", install: || Sandbox::hook_only(""), review_on: None },
-    Side { name: "Both doors", install: || Sandbox::gated(""), review_on: Some("opus") },
+    Side { name: "Hook and mod", install: || Sandbox::gated(""), review_on: Some("opus") },
     Side {
         name: "The hook alone, under a ban",
         install: || Sandbox::hook_only(BAN),
         review_on: None,
     },
     Side {
-        name: "Both doors, under a ban",
+        name: "Hook and mod, under a ban",
         install: || Sandbox::gated(BAN),
         review_on: Some("opus"),
     },
