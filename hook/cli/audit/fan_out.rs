@@ -5,6 +5,9 @@
 use super::ledger::{Cue, Ledger, Millis, NO_TIME, Response, Track};
 use std::ops::Range;
 
+/// The client stamps a typed command a moment after the first line of the skill that it starts.
+const COMMAND_LAG: Millis = 1000;
+
 pub struct FanOut<'a> {
     pub session: &'a str,
     /// From its prompt to the next.
@@ -27,6 +30,9 @@ fn began(ledger: &Ledger, agent: Track) -> Millis {
     let call = agent.thread.call.and_then(|call| ledger.spawn_calls.get(&call));
     // A fork's first lines can be copies of its parent's.
     let first_line = agent.thread.first_line.filter(|_| !agent.thread.is_fork());
+    if let (Some(line), Some(Cue::Skill)) = (first_line, cue_of(&agent)) {
+        return agent.start().clamp(line, line.saturating_add(COMMAND_LAG));
+    }
     // A workflow starts agents long after its call.
     first_line.max(call.map(|call| call.time)).unwrap_or(agent.start())
 }

@@ -95,6 +95,20 @@ fn a_fork_or_a_forked_skill_is_a_prompt_if_it_is_typed() {
 }
 
 #[test]
+fn a_typed_skill_can_begin_a_moment_before_its_command_is_stamped() {
+    let just_before = minute(2).replace(":00Z", ":59.999Z");
+    assert_ne!(just_before, minute(2));
+    for command in ["/x", "<command-name>/x</command-name>"] {
+        let home = session(&[prompt(3, command)], &[1, 2]);
+        let asked =
+            with(prompt(2, "SECRET"), json!({"isSidechain": true, "timestamp": just_before}));
+        let answer = reply(4, HAIKU, 1, json!({"attributionSkill": "x"}));
+        agent(&home, "x", json!({"agentType": "general-purpose"}), &[asked, answer]);
+        assert_eq!(largest_fan_out(&home, ""), 2, "{command}");
+    }
+}
+
+#[test]
 fn an_agent_belongs_to_the_prompt_under_which_it_began() {
     let called = |agent_type| json!({"agentType": agent_type, "toolUseId": "toolu_2"});
     let asked = |id| with(prompt(id, "SECRET"), json!({"isSidechain": true}));
