@@ -56,11 +56,13 @@ pub fn decide(mut facts: Facts, policy: &Policy, places: &Places) -> Decision {
     let mut rewritten_input = None;
     if let Some((pinned, model)) = repin(&facts, policy, &findings) {
         let unpinned = std::mem::replace(&mut facts.request, pinned);
-        let after = rules::findings(&facts, policy);
-        rewritten_input =
-            with_model(&facts, model).filter(|_| strictest(&after) <= Verdict::Advisory);
+        let (after, notice) =
+            (rules::findings(&facts, policy), rules::repinned(&facts, policy, model));
+        let may_run =
+            strictest(&after) <= Verdict::Advisory && strictest(notice.as_slice()) < Verdict::Block;
+        rewritten_input = with_model(&facts, model).filter(|_| may_run);
         if rewritten_input.is_some() {
-            findings = after.into_iter().chain(rules::repinned(&facts, policy, model)).collect();
+            findings = after.into_iter().chain(notice).collect();
         } else {
             facts.request = unpinned;
         }
@@ -77,8 +79,9 @@ fn for_mod(facts: &Facts, policy: &Policy, call: &ModCall, mut findings: Vec<Fin
         });
         Move { from: from.map(|it| it.as_str().to_owned()).unwrap_or_default(), to: to.to_owned() }
     });
+    let mut settled = Vec::new();
     if let Some(moved) = &moved {
-        findings.retain(|finding| !finding.is_about_model());
+        settled.extend(findings.extract_if(.., |finding| finding.is_about_model()));
         findings.extend(rules::moved(facts, policy, moved));
     }
     let answer = |finding: &Finding| {
@@ -90,8 +93,11 @@ fn for_mod(facts: &Facts, policy: &Policy, call: &ModCall, mut findings: Vec<Fin
     }
     let is_refused = strictest(&findings) == Verdict::Block;
     if is_refused {
-        findings
-            .retain(|it| it.verdict == Verdict::Block || !matches!(it.seen, Seen::Moved { .. }));
+        // Where the move itself is refused, the objections that it would have settled stand.
+        let notice = findings.extract_if(.., |it| matches!(it.seen, Seen::Moved { .. })).next();
+        if notice.is_some_and(|notice| notice.verdict == Verdict::Block) {
+            findings.extend(settled);
+        }
     }
     let moved = moved.filter(|_| !is_refused);
     let is_request = matches!(call.stage, Stage::Request { .. });

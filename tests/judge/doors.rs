@@ -184,3 +184,19 @@ fn a_workflow_with_no_file_is_never_told_to_edit_its_script() {
     let said = built_in.var("CLAUDE_CODE_SUBAGENT_MODEL", "sonnet").message();
     assert!(said.contains("has no file") && !said.contains("agent()"), "{said}");
 }
+
+#[test]
+fn a_move_that_is_refused_leaves_the_objection_and_claims_no_move() {
+    let blocks = "rules.MODELPIN_AUTO_PINNED = 'block'\nsubagents.pin_to = 'sonnet'";
+    let declined = json!({"MODELPIN_AUTO_PINNED": false});
+    let cases = [
+        skill_starts("a1").policy(blocks),
+        skill_starts("a1").policy("rules.MODELPIN_AUTO_PINNED = 'ask'").with("answers", declined),
+        call("Agent", json!({})).on(FABLE).policy(blocks),
+    ];
+    for case in cases {
+        let said = case.message();
+        assert!(case.verdict() == Block && !said.contains("AUTO_PINNED"), "{said}");
+        assert!(said.contains("reserved"), "{said}");
+    }
+}
