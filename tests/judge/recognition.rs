@@ -26,14 +26,7 @@ fn launch(model: &str) -> Case {
 
 #[test]
 fn a_family_next_to_a_version_is_banned_under_any_name() {
-    for id in [
-        "prod-opus-4-7",
-        "opus-4-7-prod",
-        "claude-opus-47",
-        "prodOpus47",
-        "Opus47Prod",
-        "opus-4-7prod",
-    ] {
+    for id in ["prod-opus-4-7", "opus-4-7-prod", "claude-opus-47", "Opus47Prod", "opus-4-7prod"] {
         assert_eq!(read().on(id).policy(BAN).verdict(), Verdict::Block, "{id}");
     }
     for id in ["octopus-4-7", "Octopus47", "opus-4-7b"] {

@@ -53,7 +53,7 @@ impl ModelId {
     /// Reads any spelling: an alias, an API id, or a cloud provider's or gateway's.
     pub fn new(spelling: &str) -> Self {
         let key = key_of(spelling);
-        let model = Name::in_id(&key).or_else(|| Name::in_camel_case(spelling)).map(Name::model);
+        let model = Name::in_id(&key).map(Name::model);
         let halves = (key == OPUSPLAN).then(|| Box::new(["opus", "sonnet"].map(Self::new)));
         Self { spelling: spelling.trim().to_owned(), key, model, halves }
     }

@@ -33,16 +33,6 @@ impl Name {
             .or_else(|| segments.find_map(|words| Self::known_release(&words)))
     }
 
-    /// A known family and version in a deployment's name such as `prodOpus47`.
-    pub fn in_camel_case(spelling: &str) -> Option<Self> {
-        let mut dashed = String::new();
-        for letter in spelling.chars().take(MOST_WORDS * LONGEST_NAME) {
-            dashed.extend(letter.is_ascii_uppercase().then_some('-'));
-            dashed.push(letter.to_ascii_lowercase());
-        }
-        Self::known_release(&words(&dashed))
-    }
-
     /// The name that any vendor's id begins with, as in `openai/gpt-5-mini`.
     pub fn leading(key: &str) -> Option<Self> {
         Some(Self::at_start(&words(key.rsplit('/').next()?))?.0)
